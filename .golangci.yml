@@ -1,0 +1,14 @@
+version: "2"
+run:
+  allow-serial-runners: true
+  timeout: 20m
+linters:
+  default: standard
+  enable: [bodyclose, copyloopvar, errorlint, gocritic, misspell, nilerr, nolintlint, revive, unconvert, usestdlibvars]
+  settings:
+    nolintlint: {require-explanation: true, require-specific: true}
+  exclusions:
+    # Unchecked Close and Print calls; a Close that can lose data is checked by hand.
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt, goimports]

@@ -1,0 +1,105 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rulith-dev/rulith/internal/folders"
+)
+
+// version is set by the linker in a release build.
+var version string
+
+// app is what every command shares: the terminal and the flags that they have in common.
+type app struct {
+	stdin, stdout, stderr *os.File
+
+	json  bool
+	yes   bool
+	agent string
+
+	// parsed is set once the command line was understood; an error before that is wrong usage.
+	parsed bool
+	// reported is set once stdout holds a result, so that --json never prints two.
+	reported bool
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := group("rulith", "Install, verify and supervise an AI Agent and its Worker",
+		a.installCommand(), a.uninstallCommand(), a.verifyCommand(),
+		a.startCommand(), a.serviceCommand(), a.statusCommand(), a.logsCommand(), a.doctorCommand(),
+		a.configCommand(), a.releaseCommand(),
+	)
+	root.Version = programVersion()
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as JSON")
+	root.PersistentFlags().BoolVarP(&a.yes, "yes", "y", false, "answer every question with yes")
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		// Cobra checks these only after this hook.
+		if err := cmd.ValidateRequiredFlags(); err != nil {
+			return err
+		}
+		if err := cmd.ValidateFlagGroups(); err != nil {
+			return err
+		}
+		a.parsed = true
+		return nil
+	}
+	return root
+}
+
+// group is a command that only holds others. Cobra alone would answer a
+// mistyped one with help and exit 0.
+func group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:                        name,
+		Short:                      short,
+		SuggestionsMinimumDistance: 2,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return nil
+			}
+			if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+				return fmt.Errorf("unknown command %q; did you mean %s?", args[0], strings.Join(near, " or "))
+			}
+			return fmt.Errorf("unknown command %q", args[0])
+		},
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(commands...)
+	var examples []string
+	for _, sub := range commands {
+		if first, _, _ := strings.Cut(sub.Example, "\n"); first != "" && len(examples) < 3 {
+			examples = append(examples, first)
+		}
+	}
+	cmd.Example = strings.Join(examples, "\n")
+	return cmd
+}
+
+// agentFlag gives cmd and the commands below it --agent.
+func (a *app) agentFlag(cmd *cobra.Command) *cobra.Command {
+	cmd.PersistentFlags().StringVar(&a.agent, "agent", folders.DefaultAgent, "the Agent's `NAME`")
+	return cmd
+}
+
+// layout is this account's folders.
+func (a *app) layout() (folders.Layout, error) {
+	return folders.Resolve(os.Getenv)
+}
+
+func programVersion() string {
+	if version != "" {
+		return version
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
+		return info.Main.Version[1:]
+	}
+	return "0.0.0-dev"
+}

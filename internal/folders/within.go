@@ -1,0 +1,22 @@
+package folders
+
+import "path/filepath"
+
+// Within says whether path is dir or lies below it. It compares names only:
+// pass both through Real where links matter.
+func Within(path, dir string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
+}
+
+// Real resolves the links in as much of path as exists, and keeps the rest.
+func Real(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	parent := filepath.Dir(path)
+	if parent == path {
+		return path
+	}
+	return filepath.Join(Real(parent), filepath.Base(path))
+}
