@@ -1,0 +1,71 @@
+package node
+
+import (
+	"cmp"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/rulith-dev/rulith/internal/folders"
+)
+
+// candidates lists the programs that may be Node, best first.
+func candidates(l folders.Layout, recorded string, getenv func(string) string) []string {
+	paths := []string{recorded}
+	for _, dir := range filepath.SplitList(getenv("PATH")) {
+		paths = append(paths, filepath.Join(dir, "node"), filepath.Join(dir, "nodejs"))
+	}
+	paths = append(paths, managed(l, getenv)...)
+
+	var programs []string
+	for _, path := range paths {
+		// A relative PATH entry means the current folder, which may be anybody's.
+		if !filepath.IsAbs(path) {
+			continue
+		}
+		if program, err := exec.LookPath(path); err == nil && !slices.Contains(programs, program) {
+			programs = append(programs, program)
+		}
+	}
+	return programs
+}
+
+// managed lists what version managers have installed, newest first. They join
+// the PATH only in an interactive shell, so sudo, ssh and cron do not see them.
+func managed(l folders.Layout, getenv func(string) string) []string {
+	type install struct {
+		version *semver.Version
+		path    string
+	}
+	var installs []install
+	for _, m := range []struct{ variable, home, pattern string }{
+		{"NVM_DIR", ".nvm", "versions/node/*/bin"},
+		{"", ".config/nvm", "versions/node/*/bin"},
+		{"FNM_DIR", ".local/share/fnm", "node-versions/*/installation/bin"},
+		{"", ".fnm", "node-versions/*/installation/bin"},
+		{"VOLTA_HOME", ".volta", "tools/image/node/*/bin"},
+		{"ASDF_DATA_DIR", ".asdf", "installs/nodejs/*/bin"},
+		{"MISE_DATA_DIR", ".local/share/mise", "installs/node/*/bin"},
+		{"NODENV_ROOT", ".nodenv", "versions/*/bin"},
+	} {
+		root := cmp.Or(getenv(m.variable), filepath.Join(l.User, m.home))
+		matches, _ := fs.Glob(os.DirFS(root), m.pattern)
+		for _, match := range matches {
+			name := strings.Split(match, "/")[slices.Index(strings.Split(m.pattern, "/"), "*")]
+			if version, err := semver.NewVersion(name); err == nil {
+				installs = append(installs, install{version, filepath.Join(root, match, "node")})
+			}
+		}
+	}
+	slices.SortStableFunc(installs, func(a, b install) int { return b.version.Compare(a.version) })
+	paths := make([]string, len(installs))
+	for i, found := range installs {
+		paths[i] = found.path
+	}
+	return paths
+}
