@@ -1,0 +1,52 @@
+package proctree
+
+import (
+	"errors"
+	"os"
+	"syscall"
+)
+
+// Identity names one process for good. It can be stored: it does not match a
+// later process with the same pid, even after a reboot.
+type Identity struct {
+	PID   int    `json:"pid"`
+	Start string `json:"start"`
+}
+
+// Identify names a running process. If there is none, the error is os.ErrProcessDone.
+func Identify(pid int) (Identity, error) {
+	start, err := startOf(pid)
+	if err != nil {
+		return Identity{}, err
+	}
+	return Identity{PID: pid, Start: start}, nil
+}
+
+// Alive reports whether the process still runs. One that only waits to be reaped does not.
+func (i Identity) Alive() bool {
+	now, err := Identify(i.PID)
+	return err == nil && now == i
+}
+
+// Terminate asks the process to end. It is no error if it already has.
+func (i Identity) Terminate() error { return i.signal(syscall.SIGTERM) }
+
+// Kill ends the process. It is no error if it has already ended.
+func (i Identity) Kill() error { return i.signal(os.Kill) }
+
+func (i Identity) signal(signal os.Signal) error {
+	// Take a handle first, so that the process checked is the one signalled.
+	process, err := os.FindProcess(i.PID)
+	if err != nil {
+		return err
+	}
+	defer process.Release() //nolint:errcheck // nothing to mend
+	now, err := Identify(i.PID)
+	if err == nil && now == i {
+		err = process.Signal(signal)
+	}
+	if errors.Is(err, os.ErrProcessDone) {
+		return nil
+	}
+	return err
+}

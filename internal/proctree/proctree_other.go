@@ -1,0 +1,17 @@
+//go:build !linux
+
+package proctree
+
+import (
+	"errors"
+	"runtime"
+)
+
+var errSystem = errors.New("this build cannot own processes on " + runtime.GOOS)
+
+func start(Spec) (int, hold, error) { return 0, nil, errSystem }
+
+func startOf(int) (string, error) { return "", errSystem }
+
+// ServeAsInit does nothing: only on Linux can this program be PID 1.
+func ServeAsInit() (code int, wasInit bool) { return 0, false }
