@@ -1,0 +1,10 @@
+//go:build unix
+
+package installed
+
+import "golang.org/x/sys/unix"
+
+func onlyRootWrites(path string) bool {
+	var stat unix.Stat_t
+	return unix.Stat(path, &stat) == nil && stat.Uid == 0 && stat.Mode&0o022 == 0
+}

@@ -1,0 +1,196 @@
+package release
+
+import (
+	"archive/tar"
+	"archive/zip"
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/klauspost/compress/flate"
+	"github.com/klauspost/compress/gzip"
+)
+
+const (
+	// A tar may spend this much on headers and padding, and tarEntryOverhead more
+	// for each entry. Without a bound they would be a bomb that no size declares.
+	tarOverhead      = 16 << 20
+	tarEntryOverhead = 4 << 10
+	// maxZipIndex bounds the memory that a zip's list of names can take.
+	maxZipIndex = 64 << 20
+)
+
+var errUnknownFormat = errors.New("is not a .tar.gz, .tar or .zip archive")
+
+// meter is an archive's bytes, counted as they are read.
+type meter struct {
+	data       io.ReaderAt
+	size, done int64
+	limit      int64 // of done, while it is above zero
+	progress   Progress
+}
+
+func (m *meter) ReadAt(p []byte, offset int64) (int, error) {
+	if m.limit > 0 && m.done > m.limit {
+		return 0, pastLimit("its list of names is larger than %d MiB", m.limit>>20)
+	}
+	n, err := m.data.ReadAt(p, offset)
+	m.done += int64(n)
+	m.progress(min(m.done, m.size), m.size)
+	return n, err
+}
+
+// readEntries tells the format by content, because downloads get renamed.
+func readEntries(archive *meter, each func(entry) error) error {
+	stream := bufio.NewReaderSize(io.NewSectionReader(archive, 0, archive.size), 128<<10)
+	head, err := stream.Peek(512)
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+		return err
+	case len(head) == 512 && string(head[257:262]) == "ustar":
+		return readTar(stream, each)
+	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
+		inflated, err := gzip.NewReader(stream)
+		if err != nil {
+			return err
+		}
+		return readTar(inflated, each)
+	case bytes.HasPrefix(head, []byte("PK")):
+		return readZip(archive, each)
+	case len(head) == 0:
+		return io.ErrUnexpectedEOF
+	case bytes.HasPrefix(bytes.TrimSpace(head), []byte("<")):
+		return fmt.Errorf("%w: it looks like a web page", errUnknownFormat)
+	}
+	return errUnknownFormat
+}
+
+func readTar(stream io.Reader, each func(entry) error) error {
+	budget := &io.LimitedReader{R: stream, N: tarOverhead}
+	members := tar.NewReader(budget)
+	for {
+		header, err := members.Next()
+		ended := errors.Is(err, io.EOF)
+		if ended {
+			// gzip's checksum comes after the last entry. What follows that is
+			// padding, which bsdtar adds when it writes to a pipe.
+			if inflated, ok := stream.(*gzip.Reader); ok {
+				inflated.Multistream(false)
+			}
+			if _, err = io.Copy(io.Discard, budget); errors.Is(err, gzip.ErrHeader) {
+				err = nil
+			}
+		}
+		switch {
+		case budget.N <= 0:
+			return pastLimit("it has over %d MiB of headers or padding", tarOverhead>>20)
+		case ended, err != nil && !errors.Is(err, tar.ErrInsecurePath):
+			return err
+		case header.Typeflag == tar.TypeXGlobalHeader: // git archive's commit id
+			continue
+		}
+		budget.N += header.Size + tarEntryOverhead
+		if err := each(entry{header.Name, tarMode(header), header.Size, members}); err != nil {
+			return err
+		}
+	}
+}
+
+func tarMode(header *tar.Header) fs.FileMode {
+	switch header.Typeflag {
+	case tar.TypeReg, tar.TypeGNUSparse:
+		return fs.FileMode(header.Mode).Perm()
+	case tar.TypeDir:
+		return fs.ModeDir
+	case tar.TypeSymlink, tar.TypeLink:
+		return fs.ModeSymlink
+	case tar.TypeChar, tar.TypeBlock:
+		return fs.ModeDevice
+	case tar.TypeFifo:
+		return fs.ModeNamedPipe
+	}
+	return fs.ModeIrregular
+}
+
+func readZip(archive *meter, each func(entry) error) error {
+	archive.limit = maxZipIndex
+	index, err := zip.NewReader(archive, archive.size)
+	archive.limit, archive.done = 0, 0
+	if errors.Is(err, zip.ErrFormat) {
+		return io.ErrUnexpectedEOF // its index is the last thing in a zip
+	}
+	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
+		return err
+	}
+	buffered := bufio.NewReaderSize(nil, 64<<10)
+	inflater := flate.NewReader(buffered)
+	index.RegisterDecompressor(zip.Deflate, func(r io.Reader) io.ReadCloser {
+		buffered.Reset(r)
+		_ = inflater.(flate.Resetter).Reset(buffered, nil) // fails only for a dictionary
+		return inflater
+	})
+	members, err := zipMembers(index)
+	if err != nil {
+		return err
+	}
+	for _, member := range members {
+		if err := readZipMember(member, each); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// zipMembers puts the manifest and its signature first, which a zip allows, so
+// that a stranger's archive is refused before it is unpacked.
+func zipMembers(index *zip.Reader) ([]*zip.File, error) {
+	var papers, others []*zip.File
+	var declared tally
+	depth := 1
+	for _, f := range index.File {
+		f.Name = strings.ReplaceAll(f.Name, `\`, "/") // as Windows PowerShell writes them
+		if isPaper(path.Clean(f.Name)) {
+			depth = 0
+		}
+	}
+	for _, f := range index.File {
+		switch name := path.Clean(f.Name); {
+		case strings.HasPrefix(f.Name, "__MACOSX/"): // the Finder's own notes
+		case isPaper(path.Base(name)) && strings.Count(name, "/") == depth:
+			papers = append(papers, f)
+		case f.Mode().IsDir():
+			others = append(others, f)
+		default:
+			if err := declared.addFile(f.Name, int64(f.UncompressedSize64)); err != nil {
+				return nil, err
+			}
+			others = append(others, f)
+		}
+	}
+	return slices.Concat(papers, others), nil
+}
+
+func readZipMember(member *zip.File, each func(entry) error) error {
+	if member.Flags&1 != 0 {
+		return fmt.Errorf("%w that can be read: %s needs a password", errUnknownFormat, member.Name)
+	}
+	content, err := member.Open()
+	if err != nil {
+		return fmt.Errorf("%s: %w", member.Name, err)
+	}
+	defer content.Close()
+	if err := each(entry{member.Name, member.Mode(), int64(member.UncompressedSize64), content}); err != nil {
+		return err
+	}
+	// Only a read at the end checks the member's length and checksum.
+	if _, err := content.Read(make([]byte, 1)); err != nil && !errors.Is(err, io.EOF) {
+		return fmt.Errorf("%s: %w", member.Name, err)
+	}
+	return nil
+}
