@@ -155,7 +155,8 @@ func (u *unpacker) opensSigned() bool {
 	if u.kept[u.held.top+manifest.BundleName] != nil {
 		return u.count == 2
 	}
-	return u.count == 1 && u.policy.Bundle != ""
+	// A manifest alone in a folder may be an ordinary file of a release without a top folder.
+	return u.count == 1 && u.policy.Bundle != "" && u.held.top == ""
 }
 
 // ruledOut says what is wrong with a file, if its name and size are enough to tell.
