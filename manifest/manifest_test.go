@@ -57,7 +57,7 @@ func TestParseNamesEveryCause(t *testing.T) {
 		`"Files":{}`:                                                                {`"files" is missing`},
 		`"files":{},"version":"../1","platform":"linux"`:                            {`version is "../1"`, `platform is "linux"`},
 		`"files":{},"version":1,"requires":{"deno":"2"}`:                            {"version is not a string", `unknown key "deno"`},
-		`"files":{},"roles":{"agent":{"scirpt":"a"},"boss":{}}`:                     {`"scirpt"`, "exactly one", `"boss"`},
+		`"files":{},"roles":{"agent":{"source":"a"},"boss":{}}`:                     {`"source"`, "exactly one", `"boss"`},
 		`"files":{},"roles":{"agent":{"program":"/a","args":"x"}}`:                  {"absolute", "list of strings"},
 		"\n\"files\":{},": {"line 2, column 12"},
 	} {

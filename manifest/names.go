@@ -83,7 +83,7 @@ func isDevice(name string) bool {
 		return false
 	}
 	port := stem[3:]
-	return utf8.RuneCountInString(port) == 1 && strings.Contains("123456789¹²³", port)
+	return utf8.RuneCountInString(port) == 1 && strings.ContainsAny(port, "123456789¹²³")
 }
 
 // Names is a set of file paths that can all exist at once on every file system.

@@ -88,7 +88,7 @@ func readKey(path, suffix, what string) (*pem.Block, error) {
 	}
 	wrong := fault.New(fault.Usage, "%s is not a %s", path, what).Detail("expected "+suffix, "actual   "+actual)
 	if strings.HasSuffix(actual, "PRIVATE KEY") {
-		wrong.Hint("this is the private half of a pair: keep it secret")
+		wrong = wrong.Hint("this is the private half of a pair: keep it secret")
 	}
 	return nil, wrong
 }

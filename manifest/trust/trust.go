@@ -94,7 +94,7 @@ func (s Set) explain(signed signedBundle, artifact []byte) *fault.Error {
 			return fault.New(fault.Unverified, "the signature names trusted key %s, but is damaged or forged", pin.ID()).
 				Hint("get the release again from its publisher")
 		}
-		refusal.Detail(fmt.Sprintf("expected %s %s", pin.Kind, pin.ID()))
+		refusal = refusal.Detail(fmt.Sprintf("expected %s %s", pin.Kind, pin.ID()))
 	}
 	return refusal.Detail("actual   " + signer).
 		Hint("check that --key is the publisher's public key, and that the release came from that publisher")
