@@ -1,5 +1,112 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"fmt"
+	"strings"
+	"time"
 
-func (a *app) statusCommand() *cobra.Command { return &cobra.Command{Use: "status"} }
+	"github.com/spf13/cobra"
+
+	"github.com/rulith-dev/rulith/internal/printable"
+	"github.com/rulith-dev/rulith/supervisor/control"
+)
+
+func (a *app) statusCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "status",
+		Short: "Show the release, the supervisor and each role",
+		Long: `Show the release, the supervisor and each role, with the reason and the fix for
+whatever is not running. Exits 3 while the supervisor is down, and says why.`,
+		Example: "  rulith status\n  rulith status --json",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			l, err := a.layout()
+			if err != nil {
+				return err
+			}
+			status, down := control.Report(cmd.Context(), l)
+			if err := a.report(status, func() { a.printStatus(status) }); err != nil {
+				return err
+			}
+			return down
+		},
+	}
+}
+
+func (a *app) printStatus(status control.Status) {
+	if r := status.Release; r.Path != "" {
+		a.say("release     %s in %s", r.Version, r.Path)
+		if r.Signer != "" {
+			a.say("            %s, verified %s", r.Signer, r.VerifiedAt.Local().Format(time.DateTime))
+		}
+	}
+	switch s := status.Supervisor; {
+	case s.PID == 0:
+		return // the error says the rest
+	case s.Stopping:
+		a.say("supervisor  stopping, pid %d", s.PID)
+	default:
+		a.say("supervisor  running, pid %d, since %s", s.PID, s.StartedAt.Local().Format(time.DateTime))
+	}
+	a.printTrouble("            ", status.Supervisor.Trouble)
+	a.printRoles(status)
+}
+
+// printRoles lists each Agent's roles, and whatever needs the user's attention.
+func (a *app) printRoles(status control.Status) {
+	refused := false
+	for _, agent := range status.Agents {
+		refused = refused || agent.CommandsRefused
+		a.say("Agent %s, isolation %s", agent.Name, agent.Isolation)
+		a.printTrouble("  ", agent.Trouble)
+		for _, name := range control.RoleNames() {
+			role := agent.Roles[name]
+			fmt.Fprintf(a.stdout, "  %-6s  %s%s\n", name,
+				paint(a.stdout, stateColour(role.State), printable.Line(string(role.State))), printable.Line(roleFacts(role)))
+			if role.Trouble != agent.Trouble {
+				a.printTrouble("          ", role.Trouble)
+			}
+		}
+	}
+	if refused && status.Sandbox != nil {
+		fmt.Fprintln(a.stdout, paint(a.stdout, yellow, "warning:"), "model commands will be refused, because they cannot be isolated")
+		a.printTrouble("  ", *status.Sandbox)
+	}
+}
+
+func (a *app) printTrouble(indent string, t control.Trouble) {
+	if t.Reason != "" {
+		a.say("%s%s", indent, t.Reason)
+	}
+	if t.Fix != "" {
+		a.say("%shint: %s", indent, t.Fix)
+	}
+}
+
+func roleFacts(role control.Role) string {
+	var facts strings.Builder
+	if role.Availability != "" {
+		fmt.Fprintf(&facts, ", %s", role.Availability)
+	}
+	if role.PID != 0 {
+		fmt.Fprintf(&facts, ", pid %d", role.PID)
+	}
+	switch {
+	case role.Restarts == 1:
+		facts.WriteString(", 1 restart")
+	case role.Restarts > 1:
+		fmt.Fprintf(&facts, ", %d restarts", role.Restarts)
+	}
+	return facts.String()
+}
+
+func stateColour(state control.State) string {
+	switch state {
+	case control.Running:
+		return green
+	case control.Blocked, control.Restarting:
+		return red
+	default:
+		return yellow
+	}
+}

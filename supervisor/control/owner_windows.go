@@ -1,0 +1,16 @@
+package control
+
+import "golang.org/x/sys/windows"
+
+func ownedByMe(path string) bool {
+	descriptor, err := windows.GetNamedSecurityInfo(path, windows.SE_FILE_OBJECT, windows.OWNER_SECURITY_INFORMATION)
+	if err != nil {
+		return false
+	}
+	owner, _, err := descriptor.Owner()
+	if err != nil {
+		return false
+	}
+	me, err := windows.GetCurrentProcessToken().GetTokenUser()
+	return err == nil && owner.Equals(me.User.Sid)
+}
