@@ -1,5 +1,63 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
 
-func (a *app) startCommand() *cobra.Command { return &cobra.Command{Use: "start"} }
+	"github.com/spf13/cobra"
+
+	"github.com/rulith-dev/rulith/internal/proctree"
+	"github.com/rulith-dev/rulith/supervisor"
+)
+
+func (a *app) startCommand() *cobra.Command {
+	var role string
+	cmd := &cobra.Command{
+		Use:   "start",
+		Short: "Run the supervisor in the foreground",
+		Long: `Verify the release, protect the credentials, then run each Agent's roles and keep
+them running. This is what the service runs; it also works as a container's PID 1.
+
+Ctrl-C or SIGTERM lets the roles finish their work. A second one kills them.`,
+		Example: "  rulith start\n  rulith start --role worker",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			// A panic would exit 2, which tells the service manager not to try again.
+			debug.SetTraceback("crash")
+			if code, wasInit := proctree.ServeAsInit(); wasInit {
+				return exitStatus(code)
+			}
+			o := supervisor.Options{Env: os.Environ(), Console: a.stdout, Hurry: secondSignal()}
+			if a.json {
+				o.Console = a.stderr
+			}
+			// A reader of the console that goes away must not take the roles along.
+			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+			var err error
+			if o.Roles, err = supervisor.ParseRoles(role); err != nil {
+				return err
+			}
+			if o.Layout, err = a.layout(); err != nil {
+				return err
+			}
+			return supervisor.Run(cmd.Context(), o)
+		},
+	}
+	cmd.Flags().StringVar(&role, "role", "", "run only this `ROLE`: agent, worker or agent+worker")
+	return cmd
+}
+
+// secondSignal closes once the user has twice asked this process to stop.
+func secondSignal() <-chan struct{} {
+	signals, second := make(chan os.Signal, 2), make(chan struct{})
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		<-signals
+		<-signals
+		close(second)
+	}()
+	return second
+}
