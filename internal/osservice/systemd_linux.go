@@ -118,18 +118,26 @@ func (s Spec) Remove(ctx context.Context) error {
 	return err
 }
 
-// Start returns once the manager has launched the program.
-func (s Spec) Start(ctx context.Context) error {
+// Startable is nil if the manager answers and knows the service.
+func (s Spec) Startable(ctx context.Context) error {
 	state, err := s.State(ctx)
 	if err != nil {
 		return err
 	}
-	if state.Phase == Missing {
+	if _, err := os.Stat(s.Path()); err != nil || state.Phase == Missing {
 		return fault.New(fault.Absent, "the service's definition %s is missing or damaged", s.Path()).
 			Hint("run `rulith install` again to repair it")
 	}
+	return nil
+}
+
+// Start returns once the manager has launched the program.
+func (s Spec) Start(ctx context.Context) error {
+	if err := s.Startable(ctx); err != nil {
+		return err
+	}
 	// A plain start would sit out the pause after a crash.
-	if state.Phase == Restarting {
+	if state, _ := s.State(ctx); state.Phase == Restarting {
 		return s.control(ctx, "restart")
 	}
 	return s.control(ctx, "start")

@@ -39,6 +39,9 @@ func (Spec) Install(context.Context) (changed bool, err error) { return false, u
 // Remove takes away what Install made, which here is nothing.
 func (Spec) Remove(context.Context) error { return nil }
 
+// Startable is nil if the manager knows the service.
+func (Spec) Startable(context.Context) error { return unsupported() }
+
 // Start launches the service.
 func (Spec) Start(context.Context) error { return unsupported() }
 
