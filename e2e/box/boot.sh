@@ -19,8 +19,9 @@ for dir in bin sbin lib lib64; do ln -s "usr/$dir" "$root/$dir"; done
 rm -rf "$root"/etc/systemd/{system,user}/* "$root"/etc/{machine-id,rc?.d,init.d} "$root"/usr/local/bin/rulith
 systemd-machine-id-setup --root="$root"
 # The kernel lets bwrap mount a /proc only while an unmasked one is mounted somewhere.
-echo 'proc /root/proc proc x-mount.mkdir 0 0' >"$root/etc/fstab"
-chmod 700 "$root/root"
+echo 'proc /unmasked/proc proc x-mount.mkdir 0 0' >"$root/etc/fstab"
+mkdir "$root/unmasked"
+chmod 700 "$root"/{root,unmasked}
 
 umount -R /sys/fs/cgroup
 mount -t cgroup2 box /sys/fs/cgroup

@@ -36,6 +36,9 @@ type Result struct {
 // Output is all that the program printed.
 func (r Result) Output() string { return r.Stdout + r.Stderr }
 
+// Line is stdout without the space around it.
+func (r Result) Line() string { return strings.TrimSpace(r.Stdout) }
+
 // Root is the administrator's shell.
 func (b *Box) Root() Shell { return Shell{Name: "root", Home: "/root", box: b, umask: "022"} }
 
@@ -85,7 +88,7 @@ func (s Shell) Exits(code int, args ...string) Result {
 // Must returns the trimmed stdout of a program that must succeed.
 func (s Shell) Must(args ...string) string {
 	s.box.t.Helper()
-	return strings.TrimSpace(s.Exits(0, args...).Stdout)
+	return s.Exits(0, args...).Line()
 }
 
 func (s Shell) try(args ...string) (Result, error) {

@@ -1,0 +1,58 @@
+//go:build linux && systemd
+
+package e2e
+
+import (
+	"strconv"
+	"testing"
+)
+
+func TestSystemInstall(t *testing.T) {
+	zoe := newAccount(t, `/home/Zoë "100%" $x`)
+	sudo := zoe.root.With("SUDO_USER=" + zoe.Name).Umask("077")
+	install := []string{rulith, "install", archive, "--key", publicKey, "--system"}
+	unit := func(property string) string {
+		return zoe.root.Must("systemctl", "show", "--value", "--property", property, "rulith")
+	}
+	assertUnchanged := zoe.snapshot(zoe.Home, "/root", "/opt", "/etc/systemd", "/etc/profile.d", "/usr/local/bin")
+
+	if refused := zoe.Run(install...); refused.Code == 0 {
+		t.Fatal("installed without root")
+	}
+	sudo.Must(install...)
+	s := zoe.configure()
+	equal(t, "the unit's pid", unit("MainPID"), strconv.Itoa(s.Supervisor.PID))
+	equal(t, "linger", zoe.lingers(), false)
+	for _, pid := range []int{s.Supervisor.PID, s.role("agent").PID, s.role("worker").PID} {
+		equal(t, "a process's owner", zoe.Must("ps", "-o", "user=", "-p", strconv.Itoa(pid)), zoe.Name)
+	}
+	contains(t, s.Release.Path, "/opt/rulith/")
+	equal(t, "not root's alone", zoe.root.Must("find", "/opt/rulith", "!", "-user", "root", "-o", "!", "-type", "l", "-perm", "/022"), "")
+	equal(t, "root's in the home", zoe.root.Must("find", zoe.Home, "!", "-user", zoe.Name), "")
+	for _, id := range []string{"release", "credentials", "isolation", "service"} {
+		equal(t, "doctor's "+id, zoe.doctor(id), "ok")
+	}
+
+	t.Log("only root controls it")
+	contains(t, zoe.Exits(1, "rulith", "service", "stop").Stderr, "sudo /opt/rulith/bin/rulith service stop")
+	if refused := zoe.Run("rulith", "uninstall", "--yes"); refused.Code == 0 {
+		t.Fatal("uninstalled without root")
+	}
+	equal(t, "the supervisor", zoe.status().Supervisor.PID, s.Supervisor.PID)
+	contains(t, zoe.root.Must("rulith", "service", "restart"), "running")
+
+	t.Log("it returns after a reboot, unless a byte has changed")
+	zoe.box.Reboot()
+	zoe.awaitRunning()
+	zoe.changeByte(s.Release.Path + "/worker/rulith-worker.mjs")
+	zoe.root.Exits(4, "rulith", "service", "restart")
+	zoe.box.Until("the unit has given up", func() bool { return unit("ActiveState") == "failed" })
+	contains(t, zoe.Exits(3, "rulith", "status").Output(), "worker/rulith-worker.mjs")
+	sudo.Must(install...)
+	zoe.awaitRunning()
+
+	sudo.Must("rulith", "uninstall", "--yes", "--purge")
+	zoe.assertNothingRuns()
+	equal(t, "the unit", unit("LoadState"), "not-found")
+	assertUnchanged()
+}
