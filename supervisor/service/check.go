@@ -47,7 +47,7 @@ func judge(l folders.Layout, r *installed.Record, f facts) check.Result {
 	switch {
 	case !Managed(r) && !f.held:
 		return finding(check.Warn, start, "the supervisor is not running, and no service starts it")
-	case r.Service == "none":
+	case r.Service == installed.ServiceNone:
 		return check.Passed(checkID, "the supervisor is running; no service was asked for")
 	case !Managed(r):
 		return finding(check.Warn, "have this computer run `rulith start` at boot, or install again where systemd runs",

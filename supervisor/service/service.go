@@ -19,7 +19,7 @@ import (
 
 // Managed says whether a service manager runs this install, so that it returns after a reboot.
 func Managed(r *installed.Record) bool {
-	return r.Service == "user" || r.Service == "system"
+	return r.Service == installed.ServiceUser || r.Service == installed.ServiceSystem
 }
 
 // Start starts the supervisor unless one runs.

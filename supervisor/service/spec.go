@@ -67,7 +67,7 @@ func searchPath(r *installed.Record, base []string) string {
 
 // command is how this install's service is controlled.
 func command(l folders.Layout, r *installed.Record, verb string) string {
-	if r.Service == "system" {
+	if r.Service == installed.ServiceSystem {
 		// sudo has a PATH of its own.
 		return "sudo " + printable.Word(l.Binary()) + " service " + verb
 	}
@@ -75,7 +75,7 @@ func command(l folders.Layout, r *installed.Record, verb string) string {
 }
 
 func checkPrivilege(l folders.Layout, r *installed.Record, verb string) error {
-	if r.Service != "system" || os.Geteuid() == 0 {
+	if r.Service != installed.ServiceSystem || os.Geteuid() == 0 {
 		return nil
 	}
 	return fault.New(fault.Failed, "only root can %s the service of a --system install", verb).
