@@ -110,7 +110,7 @@ func (c *contents) explain(refusal *fault.Error) *fault.Error {
 		return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.name, b.name), cmp.Compare(a.note, b.note))
 	})
 	for _, p := range slices.Compact(c.problems) {
-		refusal.Detail(p.String())
+		refusal = refusal.Detail(p.String())
 	}
 	return refusal
 }

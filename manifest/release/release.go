@@ -139,11 +139,11 @@ func Stage(ctx context.Context, source, dir string, p Policy, progress Progress)
 	if err := out.finish(signed, held); err != nil {
 		return nil, cannotWrite(dir, err)
 	}
-	real, err := realPath(dir)
+	resolved, err := realPath(dir)
 	if err != nil {
 		return nil, err
 	}
-	return &Verified{real, signed.manifest, signed.summary(held)}, nil
+	return &Verified{resolved, signed.manifest, signed.summary(held)}, nil
 }
 
 // Remove deletes a staged or installed release. A missing one is fine.
