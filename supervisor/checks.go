@@ -4,6 +4,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/protect"
 	"github.com/rulith-dev/rulith/manifest/installed"
 	"github.com/rulith-dev/rulith/manifest/release"
@@ -82,7 +83,7 @@ func (s *supervisor) testSandbox() {
 			s.sandbox = nil
 			return
 		}
-		why := s.explain(err)
+		why := s.explain(fault.From(err).Hint("then run `rulith service restart`"))
 		if s.ctx.Err() == nil && (s.sandbox == nil || *s.sandbox != why) {
 			s.sandbox = &why
 			s.say("model commands will be refused: %s; %s", why.Reason, why.Fix)

@@ -48,10 +48,11 @@ func (s *supervisor) assign(r *role, p plan, verified *release.Verified) {
 	if previous != nil && previous.plan.equal(p) {
 		if r.status.State == control.Blocked && p.broken.Reason == "" {
 			r.enter(control.Starting, control.Trouble{})
-			select {
-			case previous.retry <- struct{}{}:
-			default:
-			}
+		}
+		// Also when it is not blocked yet: a check under way may have looked too early.
+		select {
+		case previous.retry <- struct{}{}:
+		default:
 		}
 		return
 	}
@@ -101,6 +102,10 @@ func (k *keeper) keep(verified *release.Verified) {
 	var crashes streak
 	var refusal control.Trouble
 	for k.ctx.Err() == nil {
+		select {
+		case <-k.retry: // this attempt answers it
+		default:
+		}
 		p, err := k.launch(verified)
 		verified = nil
 		if err != nil {
@@ -116,7 +121,11 @@ func (k *keeper) keep(verified *release.Verified) {
 				k.say("is blocked: %s", why.Reason)
 			}
 			refusal = why
-			k.show(control.Blocked, why)
+			k.change(func(r *role) {
+				if len(k.retry) == 0 {
+					r.enter(control.Blocked, why)
+				}
+			})
 			k.sleep(k.s.pace.retry, k.retry)
 			continue
 		}

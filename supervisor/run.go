@@ -82,7 +82,7 @@ func run(ctx context.Context, o Options, p pace) (err error) {
 
 	verified, err := s.startChecks()
 	if s.ctx.Err() != nil {
-		return nil //nolint:nilerr // being told to stop is no failure, whatever it interrupted
+		return nil // being told to stop is no failure, whatever it interrupted
 	}
 	if err == nil {
 		err = s.supervise(verified)
