@@ -1,7 +1,144 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"maps"
+	"os"
+	"slices"
+	"strings"
 
-func (a *app) installCommand() *cobra.Command { return &cobra.Command{Use: "install"} }
+	"github.com/spf13/cobra"
 
-func (a *app) uninstallCommand() *cobra.Command { return &cobra.Command{Use: "uninstall"} }
+	"github.com/rulith-dev/rulith/installer"
+	"github.com/rulith-dev/rulith/internal/fault"
+	"github.com/rulith-dev/rulith/internal/folders"
+)
+
+func (a *app) installCommand() *cobra.Command {
+	o := installer.Options{Getenv: os.Getenv, Terminal: a.terminal()}
+	var accountPart bool
+	cmd := &cobra.Command{
+		Use:   "install [SOURCE]",
+		Short: "Verify a release, install it and start it as a service",
+		Long: `Verify a release, install it and start it as a service.
+
+SOURCE is a .tar.gz, a .zip or a folder. Running the command again repairs the
+install, or changes nothing; the source and the trust may then be left out.`,
+		Example: `  rulith install rulith-1.4.0.tar.gz --key publisher.pub
+  rulith install rulith-0.19.0.tgz --sha256 HEX --dry-run
+  sudo rulith install rulith-1.4.0.tar.gz --key publisher.pub --system`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	trust := a.trustFlags(cmd)
+	flags := cmd.Flags()
+	flags.BoolVar(&o.NoService, "no-service", false, "install the files only, and start nothing")
+	flags.BoolVar(&o.System, "system", false, "as root: a boot-time service whose program, releases and trust are root's")
+	flags.StringVar(&o.User, "user", "", "with --system, the `NAME` of the account that runs it (default: who ran sudo)")
+	flags.StringVar(&o.Node, "node", "", "the `PATH` of the Node program to use")
+	flags.BoolVar(&o.DryRun, "dry-run", false, "list each change, and make none")
+	flags.BoolVar(&accountPart, installer.AccountFlag, false, "")
+	flags.Lookup(installer.AccountFlag).Hidden = true
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if accountPart {
+			return installer.ServeAccount(cmd.Context(), a.stdin, a.stdout, os.Getenv)
+		}
+		if len(args) > 0 {
+			o.Source = args[0]
+		}
+		if o.Layout, err = a.installerLayout(); err != nil {
+			return err
+		}
+		if o.Policy, err = trust.policy(); err != nil {
+			return err
+		}
+		result, failure := installer.Install(cmd.Context(), o)
+		if result == nil {
+			return failure
+		}
+		a.printWarnings(result.Warnings)
+		if err := a.report(struct {
+			*installer.Result
+			Error *fault.Error `json:"error,omitempty"`
+		}{result, faultOrNil(failure)}, func() { a.printInstall(result, failure == nil) }); err != nil {
+			return err
+		}
+		return failure
+	}
+	return cmd
+}
+
+// installerLayout is layout for the commands that mend or remove a record too damaged to locate an install by.
+func (a *app) installerLayout() (folders.Layout, error) {
+	l, err := a.layout()
+	if fault.CodeOf(err) == fault.Unverified {
+		l, err = folders.Resolve(os.Getenv)
+		l.IsSystem = true
+	}
+	return l, err
+}
+
+func (a *app) terminal() installer.Terminal {
+	return installer.Terminal{
+		Confirm: func(ctx context.Context, q installer.Question) (bool, error) {
+			return a.confirm(ctx, q.Text, q.Explanation, q.Yes, q.No)
+		},
+		Progress: a.progress,
+		Note:     func(text string) { a.note("%s", text) },
+	}
+}
+
+func (a *app) printInstall(r *installer.Result, well bool) {
+	name := strings.TrimSpace("Release " + r.Release.Version)
+	switch {
+	case !r.Changed:
+		a.say("%s, %s, is already installed. Nothing changed.", name, r.Release.Trust)
+	case r.DryRun:
+		a.say("%s, %s, can be installed. That would:", name, r.Release.Trust)
+		a.printChanges(r.Changes)
+		return
+	default:
+		a.say("%s, %s, is installed:", name, r.Release.Trust)
+		// Every folder is in a dry run and in the JSON; here they would bury the rest.
+		notable := slices.DeleteFunc(slices.Clone(r.Changes), func(c string) bool { return strings.HasPrefix(c, "create ") })
+		if len(notable) == 0 {
+			notable = r.Changes
+		}
+		a.printChanges(notable)
+	}
+	if !well {
+		return
+	}
+	if r.Status != nil {
+		for _, agent := range r.Status.Agents {
+			for _, role := range slices.Sorted(maps.Keys(agent.Roles)) {
+				a.say("%s/%s: %s", agent.Name, role, agent.Roles[role].State)
+			}
+		}
+	}
+	for _, step := range r.Next {
+		a.say("next: %s", step)
+	}
+}
+
+func (a *app) printChanges(changes []string) {
+	for _, change := range changes {
+		a.say("  %s", change)
+	}
+}
+
+func (a *app) printWarnings(warnings []installer.Warning) {
+	for _, w := range warnings {
+		a.note("warning: %s", w.Detail)
+		if w.Fix != "" {
+			a.note("hint: %s", w.Fix)
+		}
+	}
+}
+
+func faultOrNil(err error) *fault.Error {
+	if err == nil {
+		return nil
+	}
+	return fault.From(err)
+}

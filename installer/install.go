@@ -1,0 +1,218 @@
+// Package installer puts a verified release on a machine, and takes it off again.
+//
+// An install is a list of steps. Each looks first and changes only what is not
+// right yet, so a second run repairs or does nothing, and a dry run is the same
+// code with the changes only listed. What a step changes is in the ledger
+// beforehand. If a step fails, the earlier ones are undone. If the process is
+// killed, the record names the old release or the new one, whole, and the next
+// install or uninstall deals with the rest.
+//
+// With --system, root never acts on a file that the account can write: that
+// part is done by a second process that runs as the account.
+package installer
+
+import (
+	"context"
+	"errors"
+	"os"
+	"reflect"
+
+	"github.com/rulith-dev/rulith/internal/atomicfile"
+	"github.com/rulith-dev/rulith/internal/fault"
+	"github.com/rulith-dev/rulith/internal/folders"
+	"github.com/rulith-dev/rulith/manifest"
+	"github.com/rulith-dev/rulith/manifest/installed"
+	"github.com/rulith-dev/rulith/manifest/release"
+	"github.com/rulith-dev/rulith/supervisor/control"
+)
+
+// Options says what to install, and how.
+type Options struct {
+	Layout    folders.Layout
+	Source    string         // "" is where the installed release came from
+	Policy    release.Policy // with no trust in it, the pinned trust
+	Node      string         // "" finds one
+	NoService bool
+	System    bool
+	User      string // with System, the account that runs the service
+	DryRun    bool
+	Getenv    func(string) string
+	Terminal  Terminal
+}
+
+// Question has two answers, of which No is the default.
+type Question struct{ Text, Explanation, Yes, No string }
+
+// Terminal is how an install or uninstall reaches its user. Any part may be
+// nil; without Confirm, every answer is no.
+type Terminal struct {
+	Confirm  func(context.Context, Question) (bool, error)
+	Progress func(label string) (report release.Progress, done func())
+	Note     func(text string)
+}
+
+func (t Terminal) ask(ctx context.Context, q Question) error {
+	if t.Confirm != nil {
+		if yes, err := t.Confirm(ctx, q); yes || err != nil {
+			return err
+		}
+	}
+	return fault.New(fault.Failed, "cancelled; nothing was changed")
+}
+
+func (t Terminal) progress(label string) (release.Progress, func()) {
+	if t.Progress == nil {
+		return nil, func() {}
+	}
+	return t.Progress(label)
+}
+
+// Warning is something that the user should know, and that stopped nothing.
+type Warning struct {
+	Detail string `json:"detail"`
+	Fix    string `json:"fix,omitempty"`
+}
+
+// Outcome is what a command changed or, in a dry run, would change.
+type Outcome struct {
+	Changed  bool      `json:"changed"`
+	DryRun   bool      `json:"dryRun"`
+	Changes  []string  `json:"changes"`
+	Warnings []Warning `json:"warnings,omitempty"`
+}
+
+func (o *Outcome) note(changes ...string) {
+	o.Changes = append(o.Changes, changes...)
+	o.Changed = len(o.Changes) > 0
+}
+
+func (o *Outcome) warn(detail, fix string) { o.Warnings = append(o.Warnings, Warning{detail, fix}) }
+
+// Release describes the installed release.
+type Release struct {
+	Version string `json:"version"`
+	Path    string `json:"path,omitempty"`
+	Trust   string `json:"trust"`
+}
+
+// Result is what an install did.
+type Result struct {
+	Outcome
+	Release Release           `json:"release"`
+	Program string            `json:"program"`
+	Node    string            `json:"node,omitempty"`
+	Service installed.Service `json:"service"`
+	Status  *control.Status   `json:"status,omitempty"`
+	Next    []string          `json:"next,omitempty"`
+}
+
+// install is one run of the steps.
+type install struct {
+	Options
+	*transaction
+	old      *installed.Record // nil if there is none that can be read
+	record   installed.Record  // what the steps have decided
+	manifest *manifest.Manifest
+	result   Result
+	restart  bool // a running supervisor is out of date
+}
+
+type step func(context.Context) error
+
+// Install installs or repairs a release, and returns once each role is running
+// or waiting for settings. An error without a Result means that all was undone.
+// With one, the release is installed but does not run.
+func Install(ctx context.Context, o Options) (*Result, error) {
+	in := &install{Options: o}
+	if err := in.prepare(ctx); err != nil {
+		return nil, err
+	}
+	var err error
+	if in.transaction, err = begin(ctx, in.Layout, in.Layout.IsSystem, o.DryRun, o.Terminal); err != nil {
+		return nil, err
+	}
+	defer in.end()
+
+	if err := in.run(ctx,
+		in.readRecord,
+		in.placeRelease,
+		in.placeProgram,
+		in.setUpAccount,
+		in.placeLink,
+		in.chooseService,
+		in.switchRecord,
+		in.defineService,
+	); err != nil {
+		return nil, err
+	}
+	// From here on nothing is undone: a role that fails leaves logs to read and settings to mend.
+	err = in.start(ctx)
+	in.prune(ctx)
+
+	in.result.Outcome = in.outcome
+	in.result.Program, in.result.Node, in.result.Service = in.Layout.Binary(), in.record.Node, in.record.Service
+	in.result.Next = in.nextSteps()
+	return &in.result, err
+}
+
+// prepare refuses what it can before anything is written.
+func (in *install) prepare(ctx context.Context) error {
+	switch {
+	case in.System:
+		return in.prepareSystem(ctx)
+	case in.User != "":
+		return fault.New(fault.Usage, "--user goes with --system").Hint("add --system, or run the install as %s", in.User)
+	case in.Layout.IsSystem:
+		return fault.New(fault.Usage, "there is already a --system install in %s", in.Layout.System).
+			Hint("run `sudo rulith install --system` to repair or replace it, or `sudo rulith uninstall` first")
+	}
+	if err := checkHomeIsOwn(in.Layout); err != nil {
+		return err
+	}
+	return checkSettings(in.Layout)
+}
+
+func (in *install) readRecord(context.Context) error {
+	old, err := installed.Load(in.Layout)
+	switch code := fault.CodeOf(err); {
+	case err == nil:
+		account := in.record.Account
+		in.old, in.record = old, *old
+		in.record.Account = account
+	case errors.Is(err, installed.ErrNewer), code != fault.Absent && code != fault.Unverified:
+		return err
+	}
+	return nil
+}
+
+// switchRecord is the one write at which the machine passes from the old install to the new.
+func (in *install) switchRecord(ctx context.Context) error {
+	if in.old != nil && reflect.DeepEqual(*in.old, in.record) {
+		return nil
+	}
+	in.restart = true
+	path := in.Layout.Record()
+	undo, err := in.keep(path)
+	if err != nil {
+		return err
+	}
+	return in.apply(ctx, change{
+		what: "record the release and its trust in " + path,
+		do: func() error {
+			atomicfile.Sweep(path)
+			return in.record.Save(in.Layout)
+		},
+		undo: undo,
+	})
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// isFolder is false for a link to one.
+func isFolder(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir()
+}

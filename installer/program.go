@@ -1,0 +1,143 @@
+package installer
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/rulith-dev/rulith/internal/atomicfile"
+	"github.com/rulith-dev/rulith/internal/check"
+	"github.com/rulith-dev/rulith/internal/ledger"
+	"github.com/rulith-dev/rulith/internal/pathentry"
+	"github.com/rulith-dev/rulith/internal/printable"
+)
+
+// makeProgramFolder makes a folder for the program or its releases, which the account must be able to read.
+func (in *install) makeProgramFolder(ctx context.Context, dir string, kind ledger.Kind) error {
+	if err := in.makeAs(ctx, kind, dir, public); err != nil || !in.Layout.IsSystem {
+		return err
+	}
+	if err := in.mendMode(ctx, in.Layout.System, public); err != nil {
+		return err
+	}
+	return in.mendMode(ctx, dir, public)
+}
+
+// placeProgram copies the running program to where the service will find it.
+func (in *install) placeProgram(ctx context.Context) error {
+	binary := in.Layout.Binary()
+	if err := in.makeProgramFolder(ctx, filepath.Dir(binary), kindFolder); err != nil {
+		return err
+	}
+	self, err := runningProgram()
+	if err != nil {
+		return err
+	}
+	if isCopy(binary, self) {
+		return in.mendMode(ctx, binary, public)
+	}
+	in.restart = true
+	undo, err := in.keep(binary)
+	if err != nil {
+		return err
+	}
+	return in.apply(ctx, change{what: "copy this program to " + binary, undo: undo, do: func() error {
+		f, err := os.Open(self)
+		if err != nil {
+			return err
+		}
+		defer f.Close()
+		atomicfile.Sweep(binary)
+		return atomicfile.WriteFrom(binary, f, public)
+	}})
+}
+
+// runningProgram prefers the name under which Linux keeps the very file that
+// runs, even if its path has since been given to another.
+func runningProgram() (string, error) {
+	if self := "/proc/self/exe"; exists(self) {
+		return self, nil
+	}
+	return os.Executable()
+}
+
+// isCopy says whether path is a plain file with the same bytes as original.
+func isCopy(path, original string) bool {
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	var files [2]*os.File
+	for i, name := range []string{path, original} {
+		f, err := os.Open(name)
+		if err != nil {
+			return false
+		}
+		defer f.Close()
+		files[i] = f
+	}
+	a, b := make([]byte, 256<<10), make([]byte, 256<<10)
+	for {
+		n, errA := io.ReadFull(files[0], a)
+		m, errB := io.ReadFull(files[1], b)
+		if !bytes.Equal(a[:n], b[:m]) {
+			return false
+		}
+		if errA != nil || errB != nil {
+			ends := []error{io.EOF, io.ErrUnexpectedEOF}
+			return slices.Contains(ends, errA) && slices.Contains(ends, errB)
+		}
+	}
+}
+
+// placeLink puts `rulith` on the PATH. The install works without, so trouble here only warns.
+func (in *install) placeLink(ctx context.Context) error {
+	link, binary := pathentry.Link(in.Layout), in.Layout.Binary()
+	dir := filepath.Dir(link)
+	const consequence = "`rulith` is not on the PATH"
+	byPath := "call it as " + printable.Word(binary)
+	entries := []ledger.Entry{{Kind: kindLink, Path: link, Value: binary}}
+	switch {
+	case pathentry.Points(link, binary):
+		// Nothing to do. Uninstall knows our link by its target, even if the ledger is lost.
+	case exists(link):
+		in.outcome.warn(link+" is not Rulith's link, and was left as it is", "remove it and install again, or "+byPath)
+		in.checkPath()
+		return nil
+	default:
+		if err := in.makeFolder(ctx, dir, public); err != nil {
+			in.outcome.warn(consequence+": "+err.Error(), byPath)
+			return nil //nolint:nilerr // it has become a warning
+		}
+		if !in.attempt(ctx, change{
+			what: "link " + link + " to it", entries: entries,
+			do: func() error { return os.Symlink(binary, link) },
+		}, consequence, byPath) {
+			return nil
+		}
+	}
+	profile := pathentry.Profile(in.Layout, in.Getenv)
+	if !in.Layout.IsSystem && !pathentry.OnPath(dir, in.Getenv) && !pathentry.HasBlock(profile) {
+		entry := ledger.Entry{Kind: kindProfile, Path: profile}
+		if !exists(profile) {
+			entry.Earlier = absent
+		}
+		if err := in.makeFolder(ctx, filepath.Dir(profile), public); err != nil {
+			return err
+		}
+		in.attempt(ctx, change{
+			what: "add " + dir + " to the PATH in " + profile, entries: []ledger.Entry{entry},
+			do: func() error { return pathentry.AddBlock(profile, dir) },
+		}, consequence, "add "+dir+" to the PATH yourself")
+	}
+	in.checkPath()
+	return nil
+}
+
+func (in *install) checkPath() {
+	if result := pathentry.Check(in.Layout, in.Getenv); !in.DryRun && result.Status != check.OK {
+		in.outcome.warn(result.Detail, result.Fix)
+	}
+}

@@ -1,0 +1,195 @@
+package installer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/rulith-dev/rulith/internal/fault"
+	"github.com/rulith-dev/rulith/internal/folders"
+	"github.com/rulith-dev/rulith/internal/ledger"
+	"github.com/rulith-dev/rulith/internal/osservice"
+	"github.com/rulith-dev/rulith/manifest/installed"
+	"github.com/rulith-dev/rulith/supervisor/control"
+	"github.com/rulith-dev/rulith/supervisor/service"
+)
+
+// chooseService decides what will run the supervisor.
+func (in *install) chooseService(ctx context.Context) error {
+	if in.NoService {
+		// A service that is already there is left alone.
+		if in.old == nil {
+			in.record.Service = installed.NoService
+		}
+		return nil
+	}
+	in.record.Service = installed.UserService
+	if in.Layout.IsSystem {
+		in.record.Service = installed.SystemService
+	}
+	spec := service.Spec(in.Layout, &in.record)
+	err := osservice.Available(ctx, spec)
+	switch {
+	case errors.Is(err, osservice.ErrNoManager) && in.Layout.IsSystem:
+		return fault.From(err).Hint("add --no-service, and run `rulith start` as %s", in.record.Account.Name)
+	case errors.Is(err, osservice.ErrNoManager):
+		in.fallBack(err)
+		return nil
+	case err != nil:
+		return err
+	}
+	if !in.hasEntry(unitEntry(spec)) {
+		if err := spec.Conflict(); err != nil {
+			return err
+		}
+	}
+	if !spec.System {
+		in.enableLinger(ctx, spec)
+	}
+	return nil
+}
+
+func (in *install) fallBack(why error) {
+	in.record.Service = installed.Background
+	failure := fault.From(why)
+	in.outcome.warn("Rulith runs in the background and will not survive a reboot: "+failure.Cause(),
+		cmp.Or(failure.Fix(), "run `rulith service start` after each boot"))
+}
+
+// Without linger, a user service starts at login and ends at logout.
+func (in *install) enableLinger(ctx context.Context, spec osservice.Spec) {
+	if on, _ := osservice.Lingers(ctx, spec.User); on {
+		return
+	}
+	if in.attempt(ctx, change{
+		what:    "turn linger on for " + spec.User + ", so that the service starts at boot",
+		entries: []ledger.Entry{{Kind: kindLinger, Path: spec.User}},
+		do:      func() error { return osservice.SetLinger(ctx, spec.User, true) },
+	}, "the service will not start at boot", "run `sudo loginctl enable-linger "+spec.User+"`") {
+		return
+	}
+	// With no login session either, only linger could have started the account's manager.
+	if _, err := spec.State(ctx); errors.Is(err, osservice.ErrNoManager) {
+		in.fallBack(err)
+	}
+}
+
+func unitEntry(spec osservice.Spec) ledger.Entry {
+	entry := ledger.Entry{Kind: kindUserUnit, Path: spec.Path(), Value: spec.UserHome}
+	if spec.System {
+		entry.Kind = kindSystemUnit
+	}
+	return entry
+}
+
+func (in *install) isManaged() bool {
+	return in.record.Service == installed.UserService || in.record.Service == installed.SystemService
+}
+
+func (in *install) defineService(ctx context.Context) error {
+	spec := service.Spec(in.Layout, &in.record)
+	if in.NoService || !in.isManaged() || spec.Current() {
+		return nil
+	}
+	for _, path := range spec.Creates() {
+		if err := in.makeFolder(ctx, filepath.Dir(path), public); err != nil {
+			return err
+		}
+	}
+	in.restart = true
+	return in.apply(ctx, change{
+		what: "define the service in " + spec.Path(), entries: []ledger.Entry{unitEntry(spec)},
+		do: func() error { _, err := spec.Install(ctx); return err },
+	})
+}
+
+// start leaves a supervisor running the recorded release, and is an error unless its roles are well.
+func (in *install) start(ctx context.Context) error {
+	status, err := control.Ask(ctx, in.Layout)
+	running := err == nil
+	if in.NoService {
+		if running && in.restart {
+			in.outcome.warn("the running supervisor predates this install", "run `rulith service restart`")
+		}
+		return nil
+	}
+	if !running || in.restart || in.isStale(ctx, status) {
+		what := "start the supervisor"
+		if running {
+			what = "restart the supervisor"
+		}
+		in.outcome.note(what)
+		if in.DryRun {
+			return nil
+		}
+		status, err = service.Restart(ctx, in.Layout, &in.record)
+	} else if !in.DryRun {
+		status, err = control.Settle(ctx, in.Layout, time.Now())
+	}
+	if err != nil {
+		return fault.From(fmt.Errorf("%s is installed, but did not start: %w", title(in.record.Current.Version), err))
+	}
+	in.result.Status = &status
+	if unwell := rolesIn(status, control.Blocked, control.Restarting); len(unwell) > 0 && !in.DryRun {
+		failure := fault.New(fault.Failed, "%s is installed, but does not run", title(in.record.Current.Version))
+		for _, r := range unwell {
+			failure = failure.Detail(fmt.Sprintf("%s is %s: %s", r.name, r.State, r.Reason))
+			if r.Fix != "" && !slices.Contains(failure.Hints, r.Fix) {
+				failure = failure.Hint("%s", r.Fix)
+			}
+		}
+		return failure.Hint("`rulith logs` shows what it printed")
+	}
+	return nil
+}
+
+// isStale says whether a supervisor that answers still needs a restart: it
+// blocked a role, an install was killed before restarting it, or it was started by hand.
+func (in *install) isStale(ctx context.Context, status control.Status) bool {
+	if len(rolesIn(status, control.Blocked)) > 0 || folders.Real(status.Release.Path) != folders.Real(in.record.Dir(in.Layout)) {
+		return true
+	}
+	if !in.isManaged() {
+		return false
+	}
+	state, err := service.Spec(in.Layout, &in.record).State(ctx)
+	return err != nil || state.Phase != osservice.Running
+}
+
+type namedRole struct {
+	control.Role
+	name string // such as default/worker
+}
+
+func rolesIn(status control.Status, states ...control.State) []namedRole {
+	var roles []namedRole
+	for _, agent := range status.Agents {
+		for _, name := range slices.Sorted(maps.Keys(agent.Roles)) {
+			if role := agent.Roles[name]; slices.Contains(states, role.State) {
+				roles = append(roles, namedRole{role, agent.Name + "/" + name})
+			}
+		}
+	}
+	return roles
+}
+
+func (in *install) nextSteps() []string {
+	switch {
+	case in.DryRun:
+		return nil
+	case in.NoService:
+		return []string{"run `rulith start` to start it in the foreground, or `rulith service start` for the background"}
+	case in.result.Status == nil:
+		return nil
+	}
+	var next []string
+	for _, r := range rolesIn(*in.result.Status, control.NeedsSetup) {
+		next = append(next, r.name+" needs settings: "+cmp.Or(r.Fix, "see `rulith config set --help`"))
+	}
+	return append(next, "`rulith status` shows the roles, and `rulith doctor` checks this computer")
+}
