@@ -13,7 +13,6 @@ package installer
 
 import (
 	"context"
-	"errors"
 	"os"
 	"reflect"
 
@@ -119,6 +118,20 @@ type install struct {
 
 type step func(context.Context) error
 
+// steps is the part of an install that is undone as a whole if any of it fails.
+func (in *install) steps() []step {
+	return []step{
+		in.readRecord,
+		in.placeRelease,
+		in.placeProgram,
+		in.setUpAccount,
+		in.placeLink,
+		in.chooseService,
+		in.switchRecord,
+		in.defineService,
+	}
+}
+
 // Install installs or repairs a release, and returns once each role is running
 // or waiting for settings. An error without a Result means that all was undone.
 // With one, the release is installed but does not run.
@@ -133,16 +146,7 @@ func Install(ctx context.Context, o Options) (*Result, error) {
 	}
 	defer in.end()
 
-	if err := in.run(ctx,
-		in.readRecord,
-		in.placeRelease,
-		in.placeProgram,
-		in.setUpAccount,
-		in.placeLink,
-		in.chooseService,
-		in.switchRecord,
-		in.defineService,
-	); err != nil {
+	if err := in.run(ctx, in.steps()...); err != nil {
 		return nil, err
 	}
 	// From here on nothing is undone: a role that fails leaves logs to read and settings to mend.
@@ -179,7 +183,7 @@ func (in *install) readRecord(context.Context) error {
 		account := in.record.Account
 		in.old, in.record = old, *old
 		in.record.Account = account
-	case errors.Is(err, installed.ErrNewer), code != fault.Absent && code != fault.Unverified:
+	case code != fault.Absent && code != fault.Unverified:
 		return err
 	}
 	return nil

@@ -1,6 +1,7 @@
 package installer
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -59,7 +60,7 @@ func (u *uninstall) accountLeftovers(left *leftovers) {
 	if l.Home == l.DefaultHome() {
 		left.files = []string{l.Run(), l.Logs()}
 	} else {
-		left.files = append(matching(l.Run(), "control.sock", "settings.lock", "supervisor*"), matching(l.Logs(), "rulith*.log*")...)
+		left.files = append(matching(l.Run(), "control.sock", "settings.lock", "supervisor.lock", "supervisor.json", "supervisor.err"), matching(l.Logs(), "rulith.log*")...)
 	}
 
 	agents, err := settings.Agents(l)
@@ -112,9 +113,9 @@ func (u *uninstall) presumedEntries() []ledger.Entry {
 			}
 		}
 	}
-	record := installed.Record{Service: installed.UserService, Account: u.account}
+	record := installed.Record{Service: installed.ServiceUser}
 	if u.asRoot {
-		record.Service = installed.SystemService
+		record.Service, record.Account = installed.ServiceSystem, cmp.Or(u.account, &installed.Account{})
 	}
 	if spec := service.Spec(l, &record); exists(spec.Path()) && spec.Conflict() == nil {
 		entries = append(entries, unitEntry(spec))

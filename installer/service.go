@@ -8,7 +8,6 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
@@ -24,13 +23,13 @@ func (in *install) chooseService(ctx context.Context) error {
 	if in.NoService {
 		// A service that is already there is left alone.
 		if in.old == nil {
-			in.record.Service = installed.NoService
+			in.record.Service = installed.ServiceNone
 		}
 		return nil
 	}
-	in.record.Service = installed.UserService
+	in.record.Service = installed.ServiceUser
 	if in.Layout.IsSystem {
-		in.record.Service = installed.SystemService
+		in.record.Service = installed.ServiceSystem
 	}
 	spec := service.Spec(in.Layout, &in.record)
 	err := osservice.Available(ctx, spec)
@@ -55,7 +54,7 @@ func (in *install) chooseService(ctx context.Context) error {
 }
 
 func (in *install) fallBack(why error) {
-	in.record.Service = installed.Background
+	in.record.Service = installed.ServiceBackground
 	failure := fault.From(why)
 	in.outcome.warn("Rulith runs in the background and will not survive a reboot: "+failure.Cause(),
 		cmp.Or(failure.Fix(), "run `rulith service start` after each boot"))
@@ -74,7 +73,7 @@ func (in *install) enableLinger(ctx context.Context, spec osservice.Spec) {
 		return
 	}
 	// With no login session either, only linger could have started the account's manager.
-	if _, err := spec.State(ctx); errors.Is(err, osservice.ErrNoManager) {
+	if err := spec.Startable(ctx); errors.Is(err, osservice.ErrNoManager) {
 		in.fallBack(err)
 	}
 }
@@ -87,13 +86,9 @@ func unitEntry(spec osservice.Spec) ledger.Entry {
 	return entry
 }
 
-func (in *install) isManaged() bool {
-	return in.record.Service == installed.UserService || in.record.Service == installed.SystemService
-}
-
 func (in *install) defineService(ctx context.Context) error {
 	spec := service.Spec(in.Layout, &in.record)
-	if in.NoService || !in.isManaged() || spec.Current() {
+	if in.NoService || !service.Managed(&in.record) || spec.Current() {
 		return nil
 	}
 	for _, path := range spec.Creates() {
@@ -129,7 +124,7 @@ func (in *install) start(ctx context.Context) error {
 		}
 		status, err = service.Restart(ctx, in.Layout, &in.record)
 	} else if !in.DryRun {
-		status, err = control.Settle(ctx, in.Layout, time.Now())
+		status, err = service.Start(ctx, in.Layout, &in.record)
 	}
 	if err != nil {
 		return fault.From(fmt.Errorf("%s is installed, but did not start: %w", title(in.record.Current.Version), err))
@@ -154,7 +149,7 @@ func (in *install) isStale(ctx context.Context, status control.Status) bool {
 	if len(rolesIn(status, control.Blocked)) > 0 || folders.Real(status.Release.Path) != folders.Real(in.record.Dir(in.Layout)) {
 		return true
 	}
-	if !in.isManaged() {
+	if !service.Managed(&in.record) {
 		return false
 	}
 	state, err := service.Spec(in.Layout, &in.record).State(ctx)
@@ -188,8 +183,8 @@ func (in *install) nextSteps() []string {
 		return nil
 	}
 	var next []string
-	for _, r := range rolesIn(*in.result.Status, control.NeedsSetup) {
-		next = append(next, r.name+" needs settings: "+cmp.Or(r.Fix, "see `rulith config set --help`"))
+	if len(rolesIn(*in.result.Status, control.NeedsSetup)) > 0 {
+		next = append(next, "give each role that needs setup its settings with `rulith config set KEY`; it then starts by itself")
 	}
 	return append(next, "`rulith status` shows the roles, and `rulith doctor` checks this computer")
 }

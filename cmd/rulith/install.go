@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/rulith-dev/rulith/installer"
 	"github.com/rulith-dev/rulith/internal/fault"
-	"github.com/rulith-dev/rulith/internal/folders"
 )
 
 func (a *app) installCommand() *cobra.Command {
@@ -46,7 +44,7 @@ install, or changes nothing; the source and the trust may then be left out.`,
 		if len(args) > 0 {
 			o.Source = args[0]
 		}
-		if o.Layout, err = a.installerLayout(); err != nil {
+		if o.Layout, err = a.layout(); err != nil {
 			return err
 		}
 		if o.Policy, err = trust.policy(); err != nil {
@@ -66,16 +64,6 @@ install, or changes nothing; the source and the trust may then be left out.`,
 		return failure
 	}
 	return cmd
-}
-
-// installerLayout is layout for the commands that mend or remove a record too damaged to locate an install by.
-func (a *app) installerLayout() (folders.Layout, error) {
-	l, err := a.layout()
-	if fault.CodeOf(err) == fault.Unverified {
-		l, err = folders.Resolve(os.Getenv)
-		l.IsSystem = true
-	}
-	return l, err
 }
 
 func (a *app) terminal() installer.Terminal {
@@ -110,11 +98,7 @@ func (a *app) printInstall(r *installer.Result, well bool) {
 		return
 	}
 	if r.Status != nil {
-		for _, agent := range r.Status.Agents {
-			for _, role := range slices.Sorted(maps.Keys(agent.Roles)) {
-				a.say("%s/%s: %s", agent.Name, role, agent.Roles[role].State)
-			}
-		}
+		a.printRoles(*r.Status)
 	}
 	for _, step := range r.Next {
 		a.say("next: %s", step)

@@ -19,7 +19,7 @@ func (a *app) uninstallCommand() *cobra.Command {
   rulith uninstall --purge --dry-run`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if o.Layout, err = a.installerLayout(); err != nil {
+			if o.Layout, err = a.layout(); err != nil {
 				return err
 			}
 			result, failure := installer.Uninstall(cmd.Context(), o)
