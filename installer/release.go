@@ -112,7 +112,7 @@ func (in *install) adopt(v *release.Verified) {
 
 func (in *install) stage(ctx context.Context, source string, policy release.Policy) (*release.Verified, string, error) {
 	suffix := newSuffix()
-	staging := filepath.Join(in.Layout.Releases(), ".staging"+suffix)
+	staging := filepath.Join(in.Layout.Releases(), stagingName+suffix)
 	progress, done := in.Terminal.progress("Unpacking")
 	staged, err := release.Stage(ctx, source, staging, policy, progress)
 	done()
@@ -194,6 +194,7 @@ func (in *install) prune(ctx context.Context) {
 // Every release folder ends in a random suffix. A repair can so be staged
 // beside the damaged copy, and our folders can be told from anyone else's.
 const (
+	stagingName = ".staging"
 	suffixMark  = "-r"
 	suffixBytes = 6
 )
@@ -205,7 +206,9 @@ func newSuffix() string {
 }
 
 func releaseFolders(releases string) []string {
-	return matching(releases, "*"+suffixMark+strings.Repeat("[0-9a-f]", 2*suffixBytes))
+	suffix := suffixMark + strings.Repeat("[0-9a-f]", 2*suffixBytes)
+	// Unpacking uses a sibling of the staging folder for a moment.
+	return matching(releases, "*"+suffix, stagingName+suffix+".*")
 }
 
 // folderName keeps of a version what is harmless in a file name.
