@@ -142,6 +142,9 @@ func TestFailureAtEachStepUndoesAll(t *testing.T) {
 func TestStopAtEachStepIsFinishedOrUndone(t *testing.T) {
 	o := newHome(t)
 	before := snapshot(t, o)
+	write(t, filepath.Join(o.Layout.Home, lockName), "")
+	mustUninstall(t, o, false)
+	wantHome(t, o, before)
 	for n := range len(new(install).steps()) + 1 {
 		must(t, runSteps(t, o, n))
 		mustUninstall(t, o, true)

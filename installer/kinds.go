@@ -62,7 +62,9 @@ func kinds() map[ledger.Kind]kind {
 		},
 		kindProfile: {
 			when(func(e ledger.Entry) bool { return pathentry.HasBlock(e.Path) }, "take the PATH block out of"),
-			func(_ context.Context, e ledger.Entry) error { return pathentry.RemoveBlock(e.Path, e.Earlier == absent) },
+			func(_ context.Context, e ledger.Entry) error {
+				return pathentry.RemoveBlock(e.Path, e.Earlier == absent)
+			},
 		},
 		kindLinger: {func(e ledger.Entry) string { return "turn linger off for " + e.Path }, undoLinger},
 	}

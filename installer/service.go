@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
@@ -34,8 +36,6 @@ func (in *install) chooseService(ctx context.Context) error {
 	spec := service.Spec(in.Layout, &in.record)
 	err := osservice.Available(ctx, spec)
 	switch {
-	case errors.Is(err, osservice.ErrNoManager) && in.Layout.IsSystem:
-		return fault.From(err).Hint("add --no-service, and run `rulith start` as %s", in.record.Account.Name)
 	case errors.Is(err, osservice.ErrNoManager):
 		in.fallBack(err)
 		return nil
@@ -147,6 +147,9 @@ func (in *install) start(ctx context.Context) error {
 // blocked a role, an install was killed before restarting it, or it was started by hand.
 func (in *install) isStale(ctx context.Context, status control.Status) bool {
 	if len(rolesIn(status, control.Blocked)) > 0 || folders.Real(status.Release.Path) != folders.Real(in.record.Dir(in.Layout)) {
+		return true
+	}
+	if info, err := os.Stat(in.Layout.Binary()); err == nil && info.ModTime().After(status.Supervisor.StartedAt) && info.ModTime().Before(time.Now()) {
 		return true
 	}
 	if !service.Managed(&in.record) {

@@ -253,8 +253,8 @@ func (t *transaction) hasEntry(entry ledger.Entry) bool {
 // keep returns what puts a file back as it is now, after it has been replaced.
 // An open file outlives its name, so a kill leaves no backup to clear away.
 func (t *transaction) keep(path string) (restore func() error, err error) {
-	info, err := os.Lstat(path)
-	if t.dryRun || err != nil || !info.Mode().IsRegular() {
+	info, _ := os.Lstat(path)
+	if t.dryRun || info == nil || !info.Mode().IsRegular() {
 		return func() error { return removal.Tree(path) }, nil
 	}
 	f, err := os.Open(path)

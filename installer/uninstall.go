@@ -41,6 +41,8 @@ type uninstall struct {
 	entries  []ledger.Entry
 	result   Removal
 	failures []string
+
+	wasCutShort bool
 }
 
 // Uninstall stops everything and undoes the ledger, after a question. It
@@ -96,6 +98,8 @@ func (u *uninstall) run(ctx context.Context) (Removal, error) {
 	u.ledger = ledgerOf(u.Layout, u.asRoot)
 	u.result.Outcome = Outcome{DryRun: u.DryRun, Changes: []string{}}
 	dir := filepath.Dir(u.ledger.Path)
+	// A lock file that outlives its command is all that a very early kill leaves.
+	u.wasCutShort = exists(filepath.Join(dir, lockName))
 	unlock := func() {}
 	if !u.DryRun && exists(dir) {
 		lock, err := takeLock(ctx, dir, u.Terminal)
@@ -230,7 +234,7 @@ func (u *uninstall) closeLedger(ctx context.Context, unlock func()) {
 	}
 	u.remove(u.ledger.Files()...)
 	u.remove(temporaries(u.ledger.Path)...)
-	if u.DryRun || !u.result.Changed {
+	if u.DryRun || !u.result.Changed && !u.wasCutShort {
 		return
 	}
 	unlock()
