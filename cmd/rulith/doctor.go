@@ -1,5 +1,57 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"fmt"
 
-func (a *app) doctorCommand() *cobra.Command { return &cobra.Command{Use: "doctor"} }
+	"github.com/spf13/cobra"
+
+	"github.com/rulith-dev/rulith/internal/check"
+	"github.com/rulith-dev/rulith/internal/fault"
+	"github.com/rulith-dev/rulith/internal/printable"
+	"github.com/rulith-dev/rulith/supervisor/diagnosis"
+)
+
+func (a *app) doctorCommand() *cobra.Command {
+	var fix bool
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check that this computer is safe and working",
+		Long: `Check the release, the credential folders, isolation, the service and each role,
+and say how to mend what is wrong. Exits 1 if a check fails. It works while the
+supervisor is down.`,
+		Example: "  rulith doctor\n  rulith doctor --fix",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			l, err := a.layout()
+			if err != nil {
+				return err
+			}
+			report, err := diagnosis.Run(cmd.Context(), l, fix)
+			if err != nil {
+				return err
+			}
+			if err := a.report(report, func() { a.printDiagnosis(report) }); err != nil {
+				return err
+			}
+			if !report.OK {
+				return exitStatus(fault.Failed)
+			}
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&fix, "fix", false, "first mend what is safe to mend")
+	return cmd
+}
+
+func (a *app) printDiagnosis(report diagnosis.Report) {
+	for _, line := range report.Mended {
+		a.say("mended %s", line)
+	}
+	for _, c := range report.Checks {
+		colour := map[check.Status]string{check.OK: green, check.Warn: yellow, check.Fail: red}[c.Status]
+		fmt.Fprintf(a.stdout, "%s  %-11s  %s\n", paint(a.stdout, colour, fmt.Sprintf("%-4s", c.Status)), c.ID, printable.Line(c.Detail))
+		if c.Fix != "" {
+			a.say("%19shint: %s", "", c.Fix)
+		}
+	}
+}

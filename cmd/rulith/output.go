@@ -36,6 +36,14 @@ func (a *app) say(format string, args ...any) {
 	fmt.Fprintln(a.stdout, printable.Line(fmt.Sprintf(format, args...)))
 }
 
+// sayText prints a result that a program may be reading: as it is, except to a terminal.
+func (a *app) sayText(text string) {
+	if isTerminal(a.stdout) {
+		text = printable.Text(text)
+	}
+	fmt.Fprint(a.stdout, text)
+}
+
 // note prints one line of progress or warning, apart from the result.
 func (a *app) note(format string, args ...any) {
 	fmt.Fprintln(a.stderr, printable.Line(fmt.Sprintf(format, args...)))

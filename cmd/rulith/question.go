@@ -3,7 +3,9 @@ package main
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/rulith-dev/rulith/internal/fault"
@@ -23,17 +25,11 @@ func (a *app) confirm(ctx context.Context, question, explanation, yes, no string
 	fmt.Fprint(a.stderr, printable.Text(fmt.Sprintf("%s\n%s\n\n  [y] %s\n  [n] %s (default)\n\nChoose [y/N]: ",
 		question, explanation, yes, no)))
 
-	// A read from a terminal cannot be cancelled, and Ctrl-C must still end the program.
-	answered := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(a.stdin).ReadString('\n')
-		answered <- strings.TrimSpace(line)
-	}()
-	select {
-	case <-ctx.Done():
+	line, err := interruptible(ctx, func() ([]byte, error) { return bufio.NewReader(a.stdin).ReadBytes('\n') })
+	if err != nil && !errors.Is(err, io.EOF) {
 		fmt.Fprintln(a.stderr)
-		return false, fault.New(fault.Failed, "interrupted; nothing was changed")
-	case answer := <-answered:
-		return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes") || strings.EqualFold(answer, yes), nil
+		return false, err
 	}
+	answer := strings.TrimSpace(string(line))
+	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes") || strings.EqualFold(answer, yes), nil
 }

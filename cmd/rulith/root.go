@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rulith-dev/rulith/internal/folders"
+	"github.com/rulith-dev/rulith/manifest/installed"
 )
 
 // version is set by the linker in a release build.
@@ -89,9 +90,13 @@ func (a *app) agentFlag(cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
-// layout is this account's folders.
+// layout is this account's folders, or those of its --system install.
 func (a *app) layout() (folders.Layout, error) {
-	return folders.Resolve(os.Getenv)
+	l, err := folders.Resolve(os.Getenv)
+	if err != nil {
+		return l, err
+	}
+	return installed.Locate(l)
 }
 
 func programVersion() string {

@@ -1,0 +1,96 @@
+package diagnosis
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/rulith-dev/rulith/internal/check"
+	"github.com/rulith-dev/rulith/internal/fault"
+	"github.com/rulith-dev/rulith/internal/folders"
+	"github.com/rulith-dev/rulith/internal/node"
+	"github.com/rulith-dev/rulith/internal/settings"
+	"github.com/rulith-dev/rulith/manifest/installed"
+	"github.com/rulith-dev/rulith/runtime/sandbox"
+	"github.com/rulith-dev/rulith/supervisor/control"
+)
+
+// Only a verified manifest may say which Node is needed.
+func releaseAndNode(ctx context.Context, l folders.Layout, record *installed.Record) []check.Result {
+	verified, err := record.Verify(ctx, l)
+	if err != nil {
+		return []check.Result{check.Failed("release", err)}
+	}
+	summary := verified.Summary()
+	results := []check.Result{check.Passed("release", fmt.Sprintf("all %d files of release %s match its manifest, %s",
+		summary.Files, summary.Version, summary.Signer.Describe()))}
+	if !verified.Manifest().NeedsNode() {
+		return results
+	}
+	version, err := node.Check(ctx, l, record.Node, verified.Manifest().Requires.Node)
+	if err != nil {
+		return append(results, check.Failed("node", err))
+	}
+	return append(results, check.Passed("node", fmt.Sprintf("Node %s at %s", version, record.Node)))
+}
+
+func credentials(l folders.Layout, unprotected error) check.Result {
+	if unprotected != nil {
+		return check.Failed("credentials", unprotected)
+	}
+	return check.Passed("credentials", "only this account can open "+strings.Join(l.CredentialRoots(), " and "))
+}
+
+func isolation(ctx context.Context, l folders.Layout, record *installed.Record) check.Result {
+	if err := sandbox.SelfTest(ctx, l, record.Bwrap); err != nil {
+		return check.Failed("isolation", err)
+	}
+	return check.Passed("isolation", "the sandbox passed its self-test")
+}
+
+func agentSettings(l folders.Layout) check.Result {
+	agents, err := settings.Agents(l)
+	if err != nil {
+		return check.Failed("settings", err)
+	}
+	var found findings
+	for _, agent := range agents {
+		s, err := settings.Load(l.Settings(agent))
+		if err != nil {
+			found.add(check.Fail, fault.From(err).Cause(), fault.From(err).Fix())
+		}
+		for _, key := range s.Isolation.Unknown {
+			found.add(check.Warn, fmt.Sprintf("%s in %s has no effect", key, l.Settings(agent)), "correct its spelling, or remove it")
+		}
+	}
+	return found.result("settings", "every Agent's settings are valid")
+}
+
+func roles(ctx context.Context, l folders.Layout) check.Result {
+	var found findings
+	status, err := control.Report(ctx, l)
+	if err != nil {
+		grade := check.Warn
+		if status.Supervisor.ExitCode != 0 || fault.CodeOf(err) != fault.Absent {
+			grade = check.Fail
+		}
+		found.add(grade, fault.From(err).Cause(), fault.From(err).Fix())
+		return found.result("roles", "")
+	}
+	for _, agent := range status.Agents {
+		for _, name := range control.RoleNames() {
+			role := agent.Roles[name]
+			detail := fmt.Sprintf("%s/%s is %s", agent.Name, name, role.State)
+			if role.Reason != "" {
+				detail += " (" + role.Reason + ")"
+			}
+			switch {
+			case role.State == control.Blocked, role.State == control.Restarting:
+				found.add(check.Fail, detail, role.Fix)
+			case role.State == control.NeedsSetup, role.Overdue:
+				found.add(check.Warn, detail, role.Fix)
+			}
+		}
+	}
+	return found.result("roles", "no role is blocked, crashing or waiting for settings")
+}

@@ -1,0 +1,61 @@
+// Package diagnosis says whether this computer is safe and working, and how to
+// mend what is not. It calls the checks that a start calls, and needs no
+// running supervisor.
+package diagnosis
+
+import (
+	"context"
+	"os"
+	"slices"
+
+	"github.com/rulith-dev/rulith/internal/check"
+	"github.com/rulith-dev/rulith/internal/fault"
+	"github.com/rulith-dev/rulith/internal/folders"
+	"github.com/rulith-dev/rulith/internal/pathentry"
+	"github.com/rulith-dev/rulith/internal/printable"
+	"github.com/rulith-dev/rulith/internal/protect"
+	"github.com/rulith-dev/rulith/manifest/installed"
+	"github.com/rulith-dev/rulith/supervisor/control"
+	"github.com/rulith-dev/rulith/supervisor/service"
+)
+
+// Report is what `rulith doctor --json` prints.
+type Report struct {
+	OK     bool           `json:"ok"` // no check failed; warnings are allowed
+	Checks []check.Result `json:"checks"`
+	Mended []string       `json:"mended,omitempty"`
+}
+
+// Run makes every check. With fix, it first mends what is safe to mend.
+func Run(ctx context.Context, l folders.Layout, fix bool) (Report, error) {
+	record, recordErr := installed.Load(l)
+	if recordErr == nil && record.Account != nil && record.Account.UID != os.Getuid() {
+		return Report{}, fault.New(fault.Usage, "this install runs as %s, and only that account can check it", record.Account.Name).
+			Hint("run `sudo -u %s -i rulith doctor`", printable.Word(record.Account.Name))
+	}
+
+	var report Report
+	var unprotected error
+	if fix {
+		report.Mended, unprotected = protect.Repair(l.CredentialRoots())
+		// Roles that the flaw had blocked can start now. A supervisor that is down is reported below.
+		_, _ = control.Reload(ctx, l)
+	} else {
+		unprotected = protect.Check(l.CredentialRoots())
+	}
+
+	if recordErr != nil {
+		report.Checks = []check.Result{check.Failed("release", recordErr), credentials(l, unprotected), agentSettings(l)}
+	} else {
+		report.Checks = append(releaseAndNode(ctx, l, record),
+			credentials(l, unprotected),
+			isolation(ctx, l, record),
+			agentSettings(l),
+			service.Check(ctx, l, record),
+			roles(ctx, l),
+			pathentry.Check(l, os.Getenv),
+		)
+	}
+	report.OK = !slices.ContainsFunc(report.Checks, func(c check.Result) bool { return c.Status == check.Fail })
+	return report, nil
+}
