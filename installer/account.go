@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
@@ -19,6 +20,10 @@ type programs struct{ Node, Bwrap string }
 
 // setUpAccount is all that lies in the account's own folders, or runs its own programs.
 func (in *install) setUpAccount(ctx context.Context) error {
+	if in.manifest.NeedsNode() && strings.Contains(filepath.ToSlash(folders.Real(in.Layout.Releases())), `\`) {
+		return fault.New(fault.Usage, "Node cannot load modules from %s, because its path has a backslash", in.Layout.Releases()).
+			Hint("set RULITH_DATA to a folder without one, here and in your shell's profile, or install with --system")
+	}
 	var search *node.Search
 	if in.manifest.NeedsNode() || in.Node != "" {
 		search = &node.Search{Named: in.Node, Recorded: in.record.Node, Requires: in.manifest.Requires.Node}
