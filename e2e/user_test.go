@@ -93,13 +93,11 @@ func TestCrashesAndStops(t *testing.T) {
 	}
 
 	t.Log("stop reaches the roles only through the supervisor, and waits for them")
-	drains := func() int { return strings.Count(zoe.Must(rulith, "logs"), "worker drained") }
-	drained := drains()
 	zoe.Must(rulith, "service", "stop")
-	equal(t, "drains", drains(), drained+1)
-	if logs := zoe.Must(rulith, "logs"); strings.Contains(logs, "stopping (SIGTERM)") {
-		t.Errorf("a role was signalled:\n%s", logs)
-	}
+	logs := zoe.Must(rulith, "logs")
+	lastRun := logs[strings.LastIndex(logs, "worker ready"):]
+	contains(t, lastRun, "worker stopping (managed)", "worker drained")
+	equal(t, "a role was signalled", strings.Contains(lastRun, "stopping (SIGTERM)"), false)
 	equal(t, "the unit", zoe.unit("ActiveState"), "inactive")
 	zoe.assertNothingRuns()
 
@@ -130,13 +128,20 @@ func TestCrashesAndStops(t *testing.T) {
 func TestAnyHomeAndUmask(t *testing.T) {
 	for name, c := range map[string]struct{ home, umask string }{
 		"specifiers": {"/home/Zoë 100%h {{Name}} a=b;#" + strings.Repeat("é long", 25), "000"},
-		"quotes":     {`/home/o'neil "$HOME" ${USER} $$ back\slash \n`, "077"},
+		"quotes":     {`/home/o'neil "$HOME" ${USER} $$`, "077"},
+		"backslash":  {`/home/DOMAIN\nancy`, "027"},
 		"no writing": {"/home/zoe", "277"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			zoe := newAccount(t, c.home)
 			zoe.Shell = zoe.Umask(c.umask)
 			assertHomeUnchanged := zoe.snapshot(zoe.Home)
+			if strings.Contains(c.home, `\`) {
+				// systemd takes a backslash, but Node loads no module from behind one.
+				contains(t, zoe.Exits(2, rulith, "install", archive, "--key", publicKey).Stderr, "backslash", "RULITH_DATA")
+				assertHomeUnchanged()
+				zoe.Shell = zoe.With("RULITH_DATA=" + zoe.Must("mktemp", "-d", "-p", "/var/tmp"))
+			}
 			zoe.install()
 			zoe.configure()
 			zoe.box.Reboot()

@@ -120,7 +120,7 @@ func (b *Box) leader() int {
 }
 
 func (b *Box) showLogs() {
-	if journal, err := b.Root().try("journalctl", "--no-pager", "--lines=40"); err == nil {
+	if journal, err := b.Root().try("journalctl", "--no-pager", "--lines=40", "--priority=notice", "--output=cat"); err == nil {
 		b.t.Logf("the box's journal:\n%s", journal.Stdout)
 		return
 	}
