@@ -65,7 +65,7 @@ func (a *app) packCommand() *cobra.Command {
 		Use:   "pack DIR --version V --key KEY --out F.tar.gz",
 		Short: "Pack a folder as a signed release",
 		Long: "List and hash every file in DIR, sign the list, and write the archive. DIR is not changed.\n" +
-			"node_modules/.bin is left out. Other links are refused, and so are files that hold secrets.\n" +
+			"node_modules/.bin, .git, .hg and .svn are left out. Links are refused, and so are files that hold secrets.\n" +
 			"The key's password comes from " + passwordVariable + ", or is asked for on a terminal.",
 		Example: "  rulith release pack ./app --version 1.4.0 --key publisher.key --out app-1.4.0.tar.gz",
 		Args:    cobra.ExactArgs(1),

@@ -12,7 +12,8 @@ import (
 	"strings"
 )
 
-const tempMark = ".rulith-tmp-"
+// TempPrefix is how the name of a temporary file beside path begins.
+func TempPrefix(path string) string { return "." + filepath.Base(path) + ".rulith-tmp-" }
 
 // Write gives path the content data and exactly the mode perm, whatever the
 // umask. A link at path is replaced, not followed.
@@ -23,7 +24,7 @@ func Write(path string, data []byte, perm fs.FileMode) error {
 // WriteFrom is Write for content that is too large to hold in memory.
 func WriteFrom(path string, content io.Reader, perm fs.FileMode) error {
 	dir := filepath.Dir(path)
-	f, err := os.CreateTemp(dir, "."+filepath.Base(path)+tempMark+"*")
+	f, err := os.CreateTemp(dir, TempPrefix(path)+"*")
 	if err != nil {
 		return writeError(path, err)
 	}
@@ -66,7 +67,7 @@ func Sweep(path string) {
 	dir := filepath.Dir(path)
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), "."+filepath.Base(path)+tempMark) {
+		if strings.HasPrefix(entry.Name(), TempPrefix(path)) {
 			_ = os.Remove(filepath.Join(dir, entry.Name()))
 		}
 	}

@@ -29,13 +29,13 @@ func TestAFailedWriteKeepsTheOldFileAndLeavesNothing(t *testing.T) {
 
 func TestSweepTakesOnlyItsOwnLeftovers(t *testing.T) {
 	dir := t.TempDir()
-	for _, name := range []string{"a", ".a" + tempMark + "1", ".b" + tempMark + "1"} {
+	for _, name := range []string{"a", TempPrefix("a") + "1", TempPrefix("b") + "1"} {
 		if err := os.WriteFile(filepath.Join(dir, name), nil, 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
 	Sweep(filepath.Join(dir, "a"))
-	if entries, _ := os.ReadDir(dir); len(entries) != 2 || entries[0].Name() != ".b"+tempMark+"1" {
+	if entries, _ := os.ReadDir(dir); len(entries) != 2 || entries[0].Name() != TempPrefix("b")+"1" {
 		t.Errorf("left %v", entries)
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/rulith-dev/rulith/internal/atomicfile"
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/manifest"
 )
@@ -45,7 +46,7 @@ func list(ctx context.Context, root *os.Root, out string, found *findings) (file
 		switch {
 		case err != nil:
 			found.unreadable(p, err)
-		case entry.Name() == ".bin" && path.Base(path.Dir(p)) == "node_modules":
+		case isLeftOut(p):
 			leftOut = append(leftOut, p)
 			if entry.IsDir() {
 				return fs.SkipDir
@@ -153,8 +154,20 @@ func copyFile(ctx context.Context, to io.Writer, root *os.Root, name string, siz
 	return "", ctx.Err()
 }
 
+// isLeftOut reports whether p is npm's folder of links, or a version control
+// system's store: that holds every secret ever committed, in a form that no search sees.
+func isLeftOut(p string) bool {
+	switch path.Base(p) {
+	case ".git", ".hg", ".svn":
+		return true
+	case ".bin":
+		return path.Base(path.Dir(p)) == "node_modules"
+	}
+	return false
+}
+
 // isArchive reports whether p is the archive, or the temporary file that a killed pack left beside it.
 func isArchive(p, out string) bool {
 	dir, name := path.Split(out)
-	return out != "" && (p == out || strings.HasPrefix(p, dir+"."+name+".rulith-tmp-"))
+	return out != "" && (p == out || strings.HasPrefix(p, dir+atomicfile.TempPrefix(name)))
 }

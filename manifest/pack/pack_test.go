@@ -9,6 +9,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -189,5 +190,20 @@ func TestFailedWriteKeepsTheOldArchive(t *testing.T) {
 	}
 	if sum(string(must(os.ReadFile(o.Out)))) != old || len(must(os.ReadDir(filepath.Dir(o.Out)))) != 1 {
 		t.Error("the old archive was changed, or a part of a new one was left")
+	}
+}
+
+func TestHistoryIsLeftOut(t *testing.T) {
+	o := options(t, map[string]string{
+		".git/config": "url = https://me:password@example.com/app", "vendor/lib/.git": "gitdir: elsewhere",
+		".hg/hgrc": "", ".svn/wc.db": "", ".gitignore": "", ".github/ci.yml": "",
+	})
+	files := slices.Sorted(maps.Keys(packed(t, o).Files))
+	if want := []string{".github/ci.yml", ".gitignore"}; !slices.Equal(files, want) {
+		t.Errorf("packed %q, want %q", files, want)
+	}
+	leftOut := must(Describe(t.Context(), o)).LeftOut
+	if want := []string{".git", ".hg", ".svn", "vendor/lib/.git"}; !slices.Equal(leftOut, want) {
+		t.Errorf("reported %q as left out, want %q", leftOut, want)
 	}
 }
