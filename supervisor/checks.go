@@ -48,11 +48,25 @@ func (rs *rounds) join(check func() (*release.Verified, error)) (*release.Verifi
 // checkAfresh is what must pass before any role starts.
 func (s *supervisor) checkAfresh() (*release.Verified, error) {
 	return s.rounds.join(func() (*release.Verified, error) {
-		if err := protect.Check(s.Layout.CredentialRoots()); err != nil {
+		if err := s.tighten(); err != nil {
 			return nil, err
 		}
 		return s.verify(s.currentRecord())
 	})
+}
+
+// tighten closes what has been left open in the credential folders, as many
+// editors do when they save. Its error is what only a person can mend.
+func (s *supervisor) tighten() error {
+	mended, err := protect.Repair(s.Layout.CredentialRoots())
+	s.sayTightened(mended)
+	return err
+}
+
+func (s *supervisor) sayTightened(mended []string) {
+	for _, line := range mended {
+		s.say("tightened %s", line)
+	}
 }
 
 func (s *supervisor) currentRecord() *installed.Record {

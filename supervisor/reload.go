@@ -28,6 +28,8 @@ func (s *supervisor) reload(verified *release.Verified) error {
 
 	// Watching comes before reading, so that no edit falls between the two.
 	watchErr := s.watcher.cover()
+	// A save may restart no role, and must not leave the file open all the same.
+	_ = s.tighten() // what remains blocks the next start of a role
 	record, recordErr := installed.Load(s.Layout)
 	names, listErr := settings.Agents(s.Layout)
 	if listErr != nil {

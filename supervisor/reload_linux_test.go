@@ -30,6 +30,17 @@ func TestAnEditRestartsOnlyTheRoleConcerned(t *testing.T) {
 	}
 }
 
+func TestASaveThatRestartsNothingIsTightened(t *testing.T) {
+	h := newHome(t)
+	before := h.start()
+	h.must(os.Chmod(h.Layout.Settings("default"), 0o644))
+	if after := h.reload(); after.Role("default", "agent").PID != before.Role("default", "agent").PID {
+		t.Errorf("status is %+v", after)
+	}
+	h.stop()
+	h.contains(h.log(), "local.json: mode 0644 is now 0600")
+}
+
 func TestBrokenSettingsTakeNothingDown(t *testing.T) {
 	h := newHome(t)
 	h.save("broken", "{")

@@ -65,8 +65,7 @@ func TestARestartChecksAgain(t *testing.T) {
 		"rulith-worker.mjs": (*home).tamper,
 		"notes": func(h *home) func() {
 			path := filepath.Join(h.Layout.Home, "notes")
-			h.must(os.WriteFile(path, nil, 0o600))
-			h.must(os.Chmod(path, 0o644))
+			h.must(os.Symlink(h.Layout.User, path))
 			return func() { h.must(os.Remove(path)) }
 		},
 	} {
@@ -86,6 +85,18 @@ func TestARestartChecksAgain(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestARestartTightens(t *testing.T) {
+	h := newHome(t)
+	first := h.start().Role("default", "agent")
+	path := filepath.Join(h.Layout.Home, "notes")
+	h.must(os.WriteFile(path, nil, 0o600))
+	h.must(os.Chmod(path, 0o644))
+	h.must(syscall.Kill(first.PID, syscall.SIGKILL))
+	h.awaitRole("agent", control.Running, first.PID)
+	h.stop()
+	h.contains(h.log(), "notes: mode 0644 is now 0600")
 }
 
 func TestAMissingNodeBlocksUntilItIsBack(t *testing.T) {

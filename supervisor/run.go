@@ -76,9 +76,7 @@ func run(ctx context.Context, o Options, p pace) (err error) {
 	if o.Console != nil {
 		s.log.Mirror(o.Console)
 	}
-	for _, line := range mended {
-		s.say("tightened %s", line)
-	}
+	s.sayTightened(mended)
 
 	verified, err := s.startChecks()
 	if s.ctx.Err() != nil {
