@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rulith-dev/rulith/internal/proctree"
+	"github.com/rulith-dev/rulith/internal/protect"
 	"github.com/rulith-dev/rulith/supervisor"
 )
 
@@ -26,6 +27,9 @@ Ctrl-C or SIGTERM lets the roles finish their work. A second one kills them.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			// A panic would exit 2, which tells the service manager not to try again.
 			debug.SetTraceback("crash")
+			if err := protect.ForbidCoreDumps(); err != nil {
+				return err
+			}
 			if code, wasInit := proctree.ServeAsInit(); wasInit {
 				return exitStatus(code)
 			}

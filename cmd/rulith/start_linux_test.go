@@ -108,6 +108,19 @@ func TestNothingOutlivesAKilledSupervisor(t *testing.T) {
 	})
 }
 
+func TestACrashCanDumpNoSecret(t *testing.T) {
+	f := startForeground(t, "", "sh", "-c", `ulimit -c "$(ulimit -Hc)" && exec "$@"`, "sh")
+	for _, pid := range []int{f.Process.Pid, f.status.Role("default", "agent").PID} {
+		limits, err := os.ReadFile(fmt.Sprintf("/proc/%d/limits", pid))
+		f.check(err)
+		filter, err := os.ReadFile(fmt.Sprintf("/proc/%d/coredump_filter", pid))
+		f.check(err)
+		if !strings.Contains(strings.Join(strings.Fields(string(limits)), " "), "core file size 0 0 ") || string(filter) != "00000000\n" {
+			t.Errorf("%d has the filter %s and the limits\n%s", pid, filter, limits)
+		}
+	}
+}
+
 func TestASecondSignalKills(t *testing.T) {
 	f := startForeground(t, "TESTROLE_IGNORE_STOP=1")
 	descendants := f.descendants()
