@@ -17,6 +17,7 @@ import (
 	"github.com/rulith-dev/rulith/internal/proctree"
 	"github.com/rulith-dev/rulith/internal/testrole"
 	"github.com/rulith-dev/rulith/manifest/releasetest"
+	"github.com/rulith-dev/rulith/supervisor"
 	"github.com/rulith-dev/rulith/supervisor/control"
 )
 
@@ -119,6 +120,20 @@ func TestACrashCanDumpNoSecret(t *testing.T) {
 			t.Errorf("%d has the filter %s and the limits\n%s", pid, filter, limits)
 		}
 	}
+}
+
+func TestAFullDiskBlocksNoRole(t *testing.T) {
+	f := startForeground(t, "TESTROLE_FLOOD=3000000", "unshare", "-Urm", "sh", "-ec", `
+		logs=$HOME/.rulith/logs; umask 077; mkdir -p "$logs"
+		mount -t tmpfs -o size=256k,mode=700 tmpfs "$logs"
+		head -c 262144 /dev/zero >"$logs/fill"; exec "$@"`, "sh")
+	logs := fmt.Sprintf("/proc/%d/root%s", f.Process.Pid, f.layout.Logs())
+	f.check(os.Remove(filepath.Join(logs, "fill")))
+	f.check(syscall.Kill(f.status.Role("default", "agent").PID, syscall.SIGKILL))
+	f.until("the log says what it lost", func() bool {
+		text, _ := os.ReadFile(filepath.Join(logs, supervisor.LogName))
+		return strings.Contains(string(text), "lines lost")
+	})
 }
 
 func TestASecondSignalKills(t *testing.T) {

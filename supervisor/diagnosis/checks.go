@@ -59,6 +59,10 @@ func agentSettings(l folders.Layout) check.Result {
 		if err != nil {
 			found.add(check.Fail, fault.From(err).Cause(), fault.From(err).Fix())
 		}
+		if s.Isolation.Off {
+			found.add(check.Warn, fmt.Sprintf("isolation is off for Agent %s, so its commands can read credentials", agent),
+				"remove isolation.off from "+l.Settings(agent))
+		}
 		for _, key := range s.Isolation.Unknown {
 			found.add(check.Warn, fmt.Sprintf("%s in %s has no effect", key, l.Settings(agent)), "correct its spelling, or remove it")
 		}
@@ -76,6 +80,13 @@ func roles(ctx context.Context, l folders.Layout) check.Result {
 		}
 		found.add(grade, fault.From(err).Cause(), fault.From(err).Fix())
 		return found.result("roles", "")
+	}
+	// The supervisor can be confined where this process is not, or have tested before a repair.
+	if refused := status.Sandbox; refused != nil {
+		found.add(check.Warn, "the running supervisor found that commands cannot be isolated ("+refused.Reason+")", refused.Fix)
+	}
+	if trouble := status.Supervisor.Trouble; trouble.Reason != "" {
+		found.add(check.Warn, trouble.Reason, trouble.Fix)
 	}
 	for _, agent := range status.Agents {
 		for _, name := range control.RoleNames() {
