@@ -36,5 +36,6 @@ func checkPaperSize(name string, size int64) error {
 }
 
 func pastLimit(format string, args ...any) *fault.Error {
-	return fault.New(fault.Unverified, "the release is past a limit: "+format, args...)
+	return fault.New(fault.Unverified, "the release is past a limit: "+format, args...).
+		Hint("check that this is the release that you meant; if so, its publisher must make it smaller")
 }

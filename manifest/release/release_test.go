@@ -177,7 +177,7 @@ func TestLimitsAreMetBeforeTheBytesAreRead(t *testing.T) {
 	files, p := signed(t, sample())
 	refuse(t, declaring(t, members(sample(), "", true), "huge", manifest.MaxBytes), p, "with huge", "more than 4 GiB")
 	refuse(t, declaring(t, nil, manifest.FileName, manifest.MaxManifestBytes+1), p, "larger than 64 MiB")
-	refuse(t, declaring(t, nil, manifest.BundleName, trust.MaxBundleBytes+1), p, "past a limit")
+	refuse(t, declaring(t, nil, manifest.BundleName, trust.MaxBundleBytes+1), p, "past a limit", "make it smaller")
 	refuse(t, declaring(t, members(files, "", true), "bomb", 1<<30), p, "read no further", "unlisted  bomb")
 	refuse(t, save(t, gzipOf(t, append(tarOf(t, members(files, "", true)), make([]byte, 17<<20)...))), p, "padding")
 
