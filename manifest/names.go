@@ -97,9 +97,12 @@ type claim struct {
 	folder bool
 }
 
-// ReservedNames is a set that holds only the manifest and its signature.
-func ReservedNames() *Names {
-	return &Names{taken: map[string]claim{FileName: {path: FileName}, BundleName: {path: BundleName}}}
+// ReservedNames is a set that holds only the manifest and its signature,
+// with room for about so many more.
+func ReservedNames(room int) *Names {
+	taken := make(map[string]claim, room)
+	taken[FileName], taken[BundleName] = claim{path: FileName}, claim{path: BundleName}
+	return &Names{taken: taken}
 }
 
 // Add checks a file's path, alone and against those added before it. A path

@@ -213,8 +213,10 @@ func (p *parser) role(what string, value []byte) (r Role) {
 }
 
 func (p *parser) files(value []byte) map[string]File {
-	files := map[string]File{}
-	names := ReservedNames()
+	// Every start parses a manifest, and growing these maps would be a large part of that.
+	expected := min(bytes.Count(value, []byte(`"sha256"`)), MaxFiles)
+	files := make(map[string]File, expected)
+	names := ReservedNames(expected)
 	var total int64
 	for path, member := range p.object("files", value) {
 		if len(files) == MaxFiles {

@@ -40,7 +40,7 @@ type file struct {
 
 // list finds the files that belong in the release. out is the archive's own path in the folder, if any.
 func list(ctx context.Context, root *os.Root, out string, found *findings) (files []file, leftOut []string, err error) {
-	names := manifest.ReservedNames()
+	names := manifest.ReservedNames(0)
 	var total int64
 	err = fs.WalkDir(root.FS(), ".", func(p string, entry fs.DirEntry, err error) error {
 		switch {
