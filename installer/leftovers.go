@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/rulith-dev/rulith/internal/atomicfile"
 	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/internal/ledger"
 	"github.com/rulith-dev/rulith/internal/pathentry"
@@ -140,5 +141,5 @@ func matching(dir string, patterns ...string) []string {
 
 // temporaries is what killed writers of path left beside it.
 func temporaries(path string) []string {
-	return matching(folders.Real(filepath.Dir(path)), "."+filepath.Base(path)+".rulith-tmp-*")
+	return matching(folders.Real(filepath.Dir(path)), atomicfile.TempPrefix(path)+"*")
 }

@@ -64,7 +64,7 @@ func Uninstall(ctx context.Context, o UninstallOptions) (Removal, error) {
 		if o.Purge {
 			question.Explanation += "Settings, credentials and Adapters are erased too, for good."
 		} else {
-			question.Explanation += "Settings and credentials are kept."
+			question.Explanation += "Settings and credentials are kept; --purge would erase them too."
 		}
 		if err := o.Terminal.ask(ctx, question); err != nil {
 			return Removal{}, err

@@ -56,5 +56,8 @@ func (a *app) printUninstall(r installer.Removal, complete bool) {
 	if len(r.Kept) > 0 {
 		a.say("Settings and credentials are kept in %s.", strings.Join(r.Kept, " and "))
 		a.say("To erase them, run `rulith uninstall --purge` as the account that owns them.")
+		if r.Changed && complete && !r.DryRun {
+			a.say("The installed rulith is gone, so use the copy that you downloaded.")
+		}
 	}
 }
