@@ -71,13 +71,13 @@ func refuse(flaws []Flaw) error {
 	const most = 20
 	err := fault.New(fault.Unprotected, "the credential folder is not protected")
 	for _, flaw := range flaws[:min(len(flaws), most)] {
-		err.Detail(flaw.Path + ": " + flaw.Cause)
+		err = err.Detail(flaw.Path + ": " + flaw.Cause)
 		if !slices.Contains(err.Hints, flaw.Fix) {
-			err.Hint("%s", flaw.Fix)
+			err = err.Hint("%s", flaw.Fix)
 		}
 	}
 	if len(flaws) > most {
-		err.Detail(fmt.Sprintf("and %d more", len(flaws)-most))
+		err = err.Detail(fmt.Sprintf("and %d more", len(flaws)-most))
 	}
 	return err
 }
