@@ -71,7 +71,7 @@ func (b brand) kill(pid int) {
 	// A pidfd pins the process, so the pid cannot change hands after the check.
 	fd, err := unix.PidfdOpen(pid, 0)
 	if err == nil {
-		defer unix.Close(fd) //nolint:errcheck // nothing was written
+		defer unix.Close(fd)
 	}
 	group, _ := unix.Getpgid(pid)
 	if !b.isOn(pid) {

@@ -117,7 +117,7 @@ func TestFastForkers(t *testing.T) {
 
 func TestChildGetsOnlyItsSpec(t *testing.T) {
 	leaked := must(syscall.Open(os.DevNull, syscall.O_RDONLY, 0))
-	defer syscall.Close(leaked) //nolint:errcheck // only opened
+	defer syscall.Close(leaked)
 	s := shell(`pwd; echo $A $`+keeper.Variable+`; ls /proc/$$/fd; cat /proc/$PPID/cmdline; exit 7`, nil)
 	s.Dir, s.Env, s.Extra = "/usr", append(s.Env, "A=1", "A=2"), []*os.File{os.Stderr}
 	tree, out := piped(t, s)

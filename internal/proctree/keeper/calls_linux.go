@@ -76,7 +76,7 @@ func Numbered(dir string) (numbers []int) {
 	if err != nil {
 		return nil
 	}
-	defer syscall.Close(fd) //nolint:errcheck // only read
+	defer syscall.Close(fd)
 	var buffer [4096]byte
 	for {
 		n, _ := syscall.ReadDirent(fd, buffer[:])
