@@ -50,9 +50,14 @@ func Decode(data []byte) ([]byte, error) {
 		data = []byte(string(utf16.Decode(units)))
 	}
 	data = bytes.TrimLeft(data, "\ufeff")
-	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
-	data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
-	for i := 0; i < len(data); {
+	if bytes.IndexByte(data, '\r') >= 0 {
+		data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+		data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
+	}
+	if utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 {
+		return data, nil
+	}
+	for i := 0; ; {
 		r, size := utf8.DecodeRune(data[i:])
 		if r == 0 || r == utf8.RuneError && size == 1 {
 			line, column := Position(data, i)
@@ -60,7 +65,6 @@ func Decode(data []byte) ([]byte, error) {
 		}
 		i += size
 	}
-	return data, nil
 }
 
 // Without a mark, UTF-16 shows in its first character: every format that
