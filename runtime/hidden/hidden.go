@@ -1,0 +1,101 @@
+// Package hidden knows where an account keeps the secrets that are not
+// Rulith's: keys, cloud and registry credentials, keyrings, browser profiles
+// and shell history. The sandbox hides them, and no project may hold one.
+package hidden
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"github.com/rulith-dev/rulith/internal/folders"
+	"github.com/rulith-dev/rulith/internal/settings"
+)
+
+// Paths is the real path of each secret, after an Agent's own adjustments. It
+// includes those that do not exist yet.
+func Paths(userHome string, isolation settings.Isolation, getenv func(string) string) []string {
+	known := catalog(runtime.GOOS, userHome, getenv)
+	if os.Geteuid() == 0 {
+		known = append(known, rootsOwn()...)
+	}
+	r := resolver{}
+	home := folders.Real(userHome)
+	var paths, allowed []string
+	for _, path := range isolation.AllowRead {
+		allowed = append(allowed, settings.ExpandPath(path, userHome))
+		allowed = append(allowed, folders.Real(allowed[len(allowed)-1]))
+	}
+	isAllowed := func(path string) bool {
+		return slices.ContainsFunc(allowed, func(dir string) bool { return folders.Within(path, dir) })
+	}
+	for _, path := range known {
+		if isAllowed(path) {
+			continue
+		}
+		for _, name := range r.names(path) {
+			// DOCKER_CONFIG=$HOME must not take the whole home away.
+			if !isAllowed(name) && !folders.Within(home, name) {
+				paths = append(paths, name)
+			}
+		}
+	}
+	// What the user names wins over both lists.
+	for _, path := range isolation.Hide {
+		paths = append(paths, r.names(settings.ExpandPath(path, userHome))...)
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+// resolver remembers the real path of each parent folder, since most entries share one.
+type resolver map[string]string
+
+// names is where the secret at path really lies.
+func (r resolver) names(path string) []string {
+	dir := filepath.Dir(path)
+	if _, ok := r[dir]; !ok {
+		r[dir] = folders.Real(dir)
+	}
+	path = filepath.Join(r[dir], filepath.Base(path))
+	info, err := os.Lstat(path)
+	if err == nil && info.Mode()&fs.ModeSymlink != 0 {
+		path = folders.Real(path)
+		info, err = os.Stat(path)
+	}
+	switch {
+	case err != nil, info.Mode().IsRegular():
+		return []string{path}
+	case info.IsDir():
+		return append(linkedFiles(path), path)
+	}
+	// A history that is linked to /dev/null holds nothing, and commands need the device.
+	return nil
+}
+
+// Dotfile managers such as stow leave the folder in place and link each file in it.
+func linkedFiles(dir string) []string {
+	f, err := os.Open(dir)
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	// Key folders are small. A browser profile or a user's own choice may not be.
+	entries, _ := f.ReadDir(256)
+	var targets []string
+	for _, entry := range entries {
+		if entry.Type()&fs.ModeSymlink == 0 {
+			continue
+		}
+		target := folders.Real(filepath.Join(dir, entry.Name()))
+		if info, err := os.Stat(target); err == nil && info.Mode().IsRegular() && isPersonal(info) && !folders.Within(target, dir) {
+			targets = append(targets, target)
+		}
+	}
+	return targets
+}
+
+// A program that is linked from such a folder is not the secret.
+func isPersonal(info fs.FileInfo) bool { return info.Mode().Perm()&0o001 == 0 }

@@ -1,0 +1,3 @@
+package sandbox
+
+func probe(Policy) Command { return Command{} }
