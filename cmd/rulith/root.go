@@ -33,7 +33,8 @@ func (a *app) rootCommand() *cobra.Command {
 	root := group("rulith", "Install, verify and supervise an AI Agent and its Worker",
 		a.installCommand(), a.uninstallCommand(), a.verifyCommand(),
 		a.startCommand(), a.serviceCommand(), a.statusCommand(), a.logsCommand(), a.doctorCommand(),
-		a.configCommand(), a.releaseCommand(),
+		a.agentCommand(), a.signOutCommand(), a.configCommand(), a.projectCommand(), a.isolationCommand(),
+		a.releaseCommand(),
 	)
 	root.Version = programVersion()
 	root.SilenceErrors, root.SilenceUsage = true, true
