@@ -2,7 +2,8 @@ package proctree
 
 import (
 	"errors"
-	"math/rand/v2"
+	"fmt"
+	"hash/fnv"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -11,7 +12,7 @@ import (
 )
 
 // A brand finds a tree's processes after their keeper has been killed and they
-// have scattered to init. It is a random value of RLIMIT_LOCKS, a limit that
+// have scattered to init. It is a rare value of RLIMIT_LOCKS, a limit that
 // Linux no longer enforces, and that survives fork, exec, setsid and a cleared
 // environment. Making the owner a subreaper instead would mix these orphans
 // with its other children.
@@ -22,34 +23,36 @@ import (
 type brand uint64
 
 const (
-	noBrand    brand  = 0
 	outerFloor uint64 = 1 << 62
 	innerFloor uint64 = 1 << 61
 )
 
-// newBrand brands a process that has no child yet. It cannot where an
+// brandOf follows from the keeper's identity, so whoever has stored that can find the tree.
+func brandOf(keeper Identity) brand {
+	sum := fnv.New64a()
+	fmt.Fprint(sum, keeper.PID, " ", keeper.Start)
+	return brand(sum.Sum64() % innerFloor)
+}
+
+// putOn brands a process that has no child yet. It cannot where an
 // administrator has set the limit.
-func newBrand(pid int) brand {
+func (b brand) putOn(pid int) {
 	var limit unix.Rlimit
 	if unix.Prlimit(pid, unix.RLIMIT_LOCKS, nil, &limit) != nil || limit.Max < outerFloor {
-		return noBrand
+		return
 	}
+	limit.Cur = innerFloor + uint64(b)
 	if limit.Max == unix.RLIM_INFINITY {
-		limit.Max = outerFloor + rand.Uint64N(outerFloor)
+		limit.Max = outerFloor + uint64(b)
 		limit.Cur = limit.Max
-	} else {
-		limit.Cur = innerFloor + rand.Uint64N(innerFloor)
 	}
-	if unix.Prlimit(pid, unix.RLIMIT_LOCKS, &limit, nil) != nil {
-		return noBrand
-	}
-	return brand(limit.Cur)
+	_ = unix.Prlimit(pid, unix.RLIMIT_LOCKS, &limit, nil)
 }
 
 func (b brand) isOn(pid int) bool {
 	var limit unix.Rlimit
-	return b != noBrand && unix.Prlimit(pid, unix.RLIMIT_LOCKS, nil, &limit) == nil &&
-		(brand(limit.Cur) == b || brand(limit.Max) == b)
+	return unix.Prlimit(pid, unix.RLIMIT_LOCKS, nil, &limit) == nil &&
+		(limit.Cur == innerFloor+uint64(b) || limit.Max == outerFloor+uint64(b))
 }
 
 // killAll returns once a look at every process finds no new one with the brand.

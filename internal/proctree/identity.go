@@ -1,9 +1,11 @@
 package proctree
 
 import (
+	"context"
 	"errors"
 	"os"
 	"syscall"
+	"time"
 )
 
 // Identity names one process for good. It can be stored: it does not match a
@@ -26,6 +28,19 @@ func Identify(pid int) (Identity, error) {
 func (i Identity) Alive() bool {
 	now, err := Identify(i.PID)
 	return err == nil && now == i
+}
+
+// Wait returns when the process has ended, or with the context's error. It
+// polls only where the system gives no word of an exit.
+func (i Identity) Wait(ctx context.Context) error {
+	for !i.awaitExit(ctx) && i.Alive() {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(50 * time.Millisecond):
+		}
+	}
+	return nil
 }
 
 // Terminate asks the process to end. It is no error if it already has.

@@ -3,7 +3,8 @@
 // No descendant outlives the child, a call of Kill, or the owner, even one
 // that detached itself and even if the owner is killed outright. On Linux a
 // keeper process sees to that, and the owner stands in for a keeper that is
-// killed. A program needs no hook for this: importing the package is enough.
+// killed. Only Spec.Linger lets descendants stay, where End finds them again.
+// A program needs no hook for this: importing the package is enough.
 package proctree
 
 import (
@@ -26,6 +27,13 @@ type Spec struct {
 	// Nil is the null device. The caller may close its files once Start returns.
 	Stdin, Stdout, Stderr *os.File
 	Extra                 []*os.File // descriptors from 3 on
+
+	// Linger lets descendants stay once the child has ended by itself, even after
+	// the owner exits. The keeper stays for as long as they do. Kill still ends them.
+	Linger bool
+	// Admit, if given, has the last word before the child starts, and Start
+	// returns its error as it is. The keeper's Identity is what End takes.
+	Admit func(keeper Identity) error
 }
 
 // Exit is how a child ended.
@@ -64,7 +72,17 @@ type hold interface {
 // Start runs the child in a session of its own. For a program that does not
 // exist, the error matches fs.ErrNotExist.
 func Start(s Spec) (*Tree, error) {
+	var refused error
+	if admit := s.Admit; admit != nil {
+		s.Admit = func(keeper Identity) error {
+			refused = admit(keeper)
+			return refused
+		}
+	}
 	pid, h, err := prepareAndStart(s)
+	if refused != nil {
+		return nil, refused
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot start %s: %w", s.Path, err)
 	}
@@ -116,7 +134,7 @@ func (t *Tree) Signal(signal os.Signal) error { return t.hold.signal(signal) }
 // Kill ends the whole tree, and returns without waiting for that.
 func (t *Tree) Kill() { t.hold.kill() }
 
-// Done is closed when the child has ended and no descendant is left.
+// Done is closed when the child has ended and no descendant is left, but those that may linger.
 func (t *Tree) Done() <-chan struct{} { return t.done }
 
 // Wait waits for Done.

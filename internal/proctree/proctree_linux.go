@@ -17,9 +17,9 @@ import (
 
 // kept is the owner's side of a keeper.
 type kept struct {
-	keeper *exec.Cmd
-	conn   *net.UnixConn
-	brand  brand
+	keeper   *exec.Cmd
+	conn     *net.UnixConn
+	identity Identity
 }
 
 func start(s Spec) (int, hold, error) {
@@ -28,7 +28,13 @@ func start(s Spec) (int, hold, error) {
 		// Not wrapped: a missing /proc must not pass for a missing program.
 		return 0, nil, fmt.Errorf("its keeper process did not start: %s", err.Error())
 	}
-	order := keeper.Order{Path: s.Path, Dir: s.Dir, Argv: append([]string{s.Path}, s.Args...), Env: s.Env, Extra: len(s.Extra)}
+	if s.Admit != nil {
+		if err := s.Admit(k.identity); err != nil {
+			k.release()
+			return 0, nil, err
+		}
+	}
+	order := keeper.Order{Path: s.Path, Dir: s.Dir, Argv: append([]string{s.Path}, s.Args...), Env: s.Env, Extra: len(s.Extra), Linger: s.Linger}
 	_, _ = k.conn.Write(order.Encode()) // the report tells whether it arrived
 	report, ok := k.report()
 	switch {
@@ -70,7 +76,13 @@ func startKeeper(s Spec) (*kept, error) {
 		conn.Close()
 		return nil, err
 	}
-	return &kept{keeper: cmd, conn: conn, brand: newBrand(cmd.Process.Pid)}, nil
+	k := &kept{keeper: cmd, conn: conn}
+	if k.identity, err = Identify(cmd.Process.Pid); err != nil {
+		k.release()
+		return nil, err
+	}
+	brandOf(k.identity).putOn(k.identity.PID)
+	return k, nil
 }
 
 func (k *kept) report() (keeper.Report, bool) {
@@ -81,7 +93,7 @@ func (k *kept) report() (keeper.Report, bool) {
 
 func (k *kept) signal(signal os.Signal) error {
 	number, ok := signal.(syscall.Signal)
-	if !ok {
+	if !ok || number == keeper.EndAll {
 		return fmt.Errorf("%v is not a signal of this system", signal)
 	}
 	if _, err := k.conn.Write([]byte{byte(number)}); err != nil {
@@ -91,15 +103,23 @@ func (k *kept) signal(signal os.Signal) error {
 }
 
 func (k *kept) kill() {
-	_ = k.conn.CloseWrite()
 	_ = k.keeper.Process.Signal(syscall.SIGCONT) // in case it was stopped
+	_, _ = k.conn.Write([]byte{keeper.EndAll})
+	_ = k.conn.CloseWrite()
 }
 
 func (k *kept) wait() Exit {
 	report, ok := k.report()
-	k.release()
+	if ok && report.Lingers {
+		go func() {
+			k.report() // keeps the line open for kill
+			k.release()
+		}()
+	} else {
+		k.release()
+	}
 	if !ok {
-		k.brand.killAll()
+		brandOf(k.identity).killAll()
 		return exitOf(syscall.WaitStatus(syscall.SIGKILL))
 	}
 	exit := exitOf(syscall.WaitStatus(report.Status))

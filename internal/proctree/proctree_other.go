@@ -3,6 +3,7 @@
 package proctree
 
 import (
+	"context"
 	"errors"
 	"runtime"
 )
@@ -12,6 +13,12 @@ var errSystem = errors.New("this build cannot own processes on " + runtime.GOOS)
 func start(Spec) (int, hold, error) { return 0, nil, errSystem }
 
 func startOf(int) (string, error) { return "", errSystem }
+
+func (Identity) awaitExit(context.Context) bool { return false }
+
+func members(Identity, []Identity) (census, error) { return census{}, errSystem }
+
+func (census) kill(member) error { return errSystem }
 
 // ServeAsInit does nothing: only on Linux can this program be PID 1.
 func ServeAsInit() (code int, wasInit bool) { return 0, false }

@@ -24,7 +24,7 @@ func keep() (code int) {
 	send(Report{PID: pid})
 
 	f := family{child: pid}
-	f.watch()
+	f.watch(order.Linger)
 	survivors := f.end()
 	send(Report{Status: int(f.status), Survivors: survivors})
 	return 0
@@ -61,13 +61,14 @@ func start(order Order) (pid int, err error) {
 // that falls to it. One goroutine both signals and reaps them, and a pid is not
 // reused before it is reaped, so no signal can reach a stranger.
 type family struct {
-	child  int
-	ended  bool
-	status syscall.WaitStatus
+	child   int
+	ended   bool
+	lingers bool
+	status  syscall.WaitStatus
 }
 
-// watch returns when the child has ended or the owner has let go.
-func (f *family) watch() {
+// watch returns when the tree is to be ended, or nothing is left of it.
+func (f *family) watch(linger bool) {
 	signals := make(chan syscall.Signal)
 	go func() {
 		for b := make([]byte, 1); readFull(b); {
@@ -83,17 +84,26 @@ func (f *family) watch() {
 			<-reaped
 		}
 	}()
-	for !f.ended {
+	for orders := signals; ; {
 		select {
-		case signal, ok := <-signals:
-			if !ok {
+		case signal, ok := <-orders:
+			switch {
+			case !ok && f.ended:
+				orders = nil
+			case signal == EndAll: // as the end of the stream reads too
+				return
+			case !f.ended:
+				_ = syscall.Kill(f.child, signal)
+			}
+		case <-deaths:
+			if left := f.reap(); f.ended && (!linger || !left) {
 				return
 			}
-			_ = syscall.Kill(f.child, signal)
-		case <-deaths:
-			if f.reap(); !f.ended {
-				reaped <- struct{}{}
+			if f.ended && !f.lingers {
+				f.lingers = true
+				send(Report{Status: int(f.status), Lingers: true})
 			}
+			reaped <- struct{}{}
 		}
 	}
 }

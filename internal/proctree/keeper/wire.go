@@ -11,8 +11,9 @@
 //	owner:  an Order, then one byte for each signal to pass to the child
 //	keeper: a Report once the child runs, and another once the tree is gone
 //
-// The end of the owner's stream, by choice or by death, ends the tree. Both ends
-// are the same executable, so the format needs no version.
+// The end of the owner's stream, by choice or by death, ends the tree, unless the
+// child has ended and left a tree that may linger: only EndAll ends that. Both
+// ends are the same executable, so the format needs no version.
 package keeper
 
 const (
@@ -20,6 +21,8 @@ const (
 	Name = "rulith-keeper"
 	// Variable makes a process a keeper when it is set to Name.
 	Variable = "RULITH_PROCESS"
+	// EndAll, in the place of a signal, ends the tree.
+	EndAll = 0
 )
 
 // Order says what to run. It travels over the socket to stay out of process lists.
@@ -27,11 +30,19 @@ type Order struct {
 	Path, Dir string
 	Argv, Env []string
 	Extra     int // descriptors from 4 on, which the child gets from 3 on
+	Linger    bool
+}
+
+func bit(set bool) int {
+	if set {
+		return 1
+	}
+	return 0
 }
 
 // Encode returns the order behind its length.
 func (o Order) Encode() []byte {
-	body := appendWord(nil, o.Extra)
+	body := appendWord(appendWord(nil, o.Extra), bit(o.Linger))
 	for _, list := range [][]string{{o.Path, o.Dir}, o.Argv, o.Env} {
 		body = appendWord(body, len(list))
 		for _, s := range list {
@@ -63,30 +74,32 @@ func DecodeOrder(body []byte) (o Order, ok bool) {
 		return items
 	}
 	o.Extra = count()
+	linger := count()
 	place := list()
 	o.Argv, o.Env = list(), list()
-	if !ok || len(place) != 2 || len(body) > 0 {
+	if !ok || linger > 1 || len(place) != 2 || len(body) > 0 {
 		return Order{}, false
 	}
-	o.Path, o.Dir = place[0], place[1]
+	o.Path, o.Dir, o.Linger = place[0], place[1], linger == 1
 	return o, true
 }
 
 // Report is the keeper's news of the child.
 type Report struct {
-	PID, Errno int // the first report has one of these
-	Status     int // the second has the child's wait status
-	Survivors  int // and how many processes this account may not kill
+	PID, Errno int  // the first report has one of these
+	Status     int  // the second has the child's wait status
+	Survivors  int  // and how many processes this account may not kill
+	Lingers    bool // or that the keeper stays with what the child left
 }
 
 const wordSize = 4
 
 // ReportSize is the length of an encoded Report.
-const ReportSize = 4 * wordSize
+const ReportSize = 5 * wordSize
 
 // Encode returns ReportSize bytes.
 func (r Report) Encode() (b []byte) {
-	for _, n := range []int{r.PID, r.Errno, r.Status, r.Survivors} {
+	for _, n := range []int{r.PID, r.Errno, r.Status, r.Survivors, bit(r.Lingers)} {
 		b = appendWord(b, n)
 	}
 	return b
@@ -94,7 +107,7 @@ func (r Report) Encode() (b []byte) {
 
 // DecodeReport is the reverse of Encode.
 func DecodeReport(b [ReportSize]byte) Report {
-	return Report{PID: word(b[:]), Errno: word(b[4:]), Status: word(b[8:]), Survivors: word(b[12:])}
+	return Report{PID: word(b[:]), Errno: word(b[4:]), Status: word(b[8:]), Survivors: word(b[12:]), Lingers: word(b[16:]) != 0}
 }
 
 func appendWord(b []byte, n int) []byte {
