@@ -123,6 +123,26 @@ func (l Ledger) Add(ctx context.Context, changes ...Entry) (added []Entry, err e
 	return added, nil
 }
 
+// Make writes down one change and makes it, with no other writer in between.
+// describe sees the entries so far. A change that is already there keeps its
+// entry and is made again, since a kill may have cut it short.
+func (l Ledger) Make(ctx context.Context, describe func([]Entry) (Entry, error), change func() error) (added bool, err error) {
+	err = l.locked(ctx, func(entries []Entry) error {
+		entry, err := describe(entries)
+		if err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(entries, entry.Is) {
+			if err := l.save(append(entries, entry)); err != nil {
+				return err
+			}
+			added = true
+		}
+		return change()
+	})
+	return added, err
+}
+
 // Undo undoes the entries that pick selects, newest first, and strikes each
 // out as it goes. One that fails stays, and stops no other. One of a kind that
 // has no undoer stays too, and is returned.

@@ -18,6 +18,7 @@ import (
 
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
+	"github.com/rulith-dev/rulith/internal/grant"
 )
 
 const hint = "install Node from https://nodejs.org, or name one with `rulith install --node PATH`"
@@ -99,10 +100,8 @@ func Check(ctx context.Context, l folders.Layout, path, requires string) (versio
 }
 
 func checkPlace(l folders.Layout, path string) error {
-	tools := folders.Real(filepath.Dir(l.Work(folders.DefaultAgent)))
-	// A link that lies there can be turned elsewhere, wherever it points now.
-	if folders.Within(folders.Real(path), tools) || folders.Within(folders.Real(filepath.Dir(path)), tools) {
-		return fault.New(fault.Unprotected, "Node at %s lies in a tool folder, which commands can write", path).Hint(hint)
+	if where := grant.WritableThrough(l, path); where != "" {
+		return fault.New(fault.Unprotected, "Node at %s lies in %s, which commands can write", path, where).Hint(hint)
 	}
 	return nil
 }

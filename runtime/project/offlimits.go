@@ -1,0 +1,109 @@
+package project
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"github.com/rulith-dev/rulith/internal/folders"
+	"github.com/rulith-dev/rulith/internal/grant"
+	"github.com/rulith-dev/rulith/internal/osservice"
+	"github.com/rulith-dev/rulith/internal/pathentry"
+	"github.com/rulith-dev/rulith/internal/settings"
+	"github.com/rulith-dev/rulith/manifest/installed"
+	"github.com/rulith-dev/rulith/runtime/hidden"
+)
+
+// place is something that no project may be or hold.
+type place struct {
+	what, path string
+	whole      bool                   // nor may a project lie in it
+	counts     func(path string) bool // asked only if it would matter; nil is always
+}
+
+// offLimits is the places through which a command could reach a credential, the plainest first.
+func offLimits(l folders.Layout, r *installed.Record, getenv func(string) string) []place {
+	places := []place{
+		{what: "Rulith's credential folder", path: l.Home, whole: true},
+		{what: "Rulith's credential folder", path: l.DefaultHome(), whole: true},
+		{what: "Rulith's data folder", path: l.Data, whole: true},
+		{what: "Rulith's system folder", path: l.System, whole: true},
+		{what: "your home folder", path: l.User},
+	}
+	// Each of these may be a link to somewhere else.
+	for _, root := range l.CredentialRoots() {
+		for _, name := range []string{"app", "manager"} {
+			places = append(places, place{what: "the npm package's folder", path: filepath.Join(root, name), whole: true})
+		}
+	}
+	for _, dir := range []string{filepath.Dir(l.Binary()), l.Releases(), filepath.Dir(l.Work(folders.DefaultAgent)), filepath.Dir(l.Adapters(folders.DefaultAgent))} {
+		places = append(places, place{what: "Rulith's folder", path: dir, whole: true})
+	}
+	if unit := (osservice.Spec{System: l.IsSystem, UserHome: l.User}).Path(); unit != "" {
+		places = append(places,
+			place{what: "the folder of the service's unit file", path: filepath.Dir(unit), whole: true},
+			place{what: "the service's unit file", path: unit})
+	}
+	places = append(places,
+		place{what: "the Node that runs the Agents", path: r.Node},
+		place{what: "the bwrap that isolates commands", path: r.Bwrap},
+		place{what: "the PATH link", path: pathentry.Link(l)})
+	for _, profile := range pathentry.Profiles(l, getenv) {
+		places = append(places, place{what: "the profile that puts rulith on the PATH", path: profile, counts: pathentry.HasBlock})
+	}
+	if runtime.GOOS != "windows" {
+		for _, dir := range []string{"/proc", "/sys", "/dev", "/run"} {
+			places = append(places, place{what: "the system's folder", path: dir, whole: true})
+		}
+		places = append(places, place{what: "the shared temporary folder", path: "/tmp"})
+	}
+	return places
+}
+
+// secrets is what the sandbox hides from an Agent. A project may lie in a
+// folder that the user chose to hide: that is how one hides its neighbours.
+func secrets(l folders.Layout, isolation settings.Isolation, getenv func(string) string) (places []place) {
+	usual := hidden.Paths(l.User, settings.Isolation{AllowRead: isolation.AllowRead}, getenv)
+	for _, path := range hidden.Paths(l.User, isolation, getenv) {
+		places = append(places, place{what: "the hidden secret", path: path, whole: slices.Contains(usual, path), counts: exists})
+	}
+	return places
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// objection completes "it …" with why root, a real path, may not be a project, or is "".
+func objection(root string, places []place) string {
+	if filepath.Dir(root) == root {
+		return "is the top of the file system"
+	}
+	var disk grant.Disk
+	for _, p := range places {
+		if p.path == "" {
+			continue
+		}
+		if relation := p.relation(&disk, root); relation != "" && (p.counts == nil || p.counts(p.path)) {
+			return relation + " " + p.what + ", " + p.path
+		}
+	}
+	return ""
+}
+
+func (p place) relation(disk *grant.Disk, root string) string {
+	end, _ := disk.Follow(p.path)
+	switch {
+	case disk.Same(root, end):
+		return "is"
+	case disk.Within(end, root):
+		return "holds"
+	case p.whole && disk.Within(root, end):
+		return "lies in"
+	case disk.Controls(root, p.path):
+		return "holds a link on the way to"
+	}
+	return ""
+}

@@ -1,0 +1,252 @@
+// Package project decides which folders an Agent's commands may write. It
+// promises that no open project gives a command a way to the credentials: not
+// to Rulith's folders, and not to anything that runs with what is in them.
+// That is checked when a project is opened, and again before every command.
+package project
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/rulith-dev/rulith/internal/fault"
+	"github.com/rulith-dev/rulith/internal/folders"
+	"github.com/rulith-dev/rulith/internal/grant"
+	"github.com/rulith-dev/rulith/internal/printable"
+	"github.com/rulith-dev/rulith/internal/settings"
+	"github.com/rulith-dev/rulith/manifest/installed"
+)
+
+// Project is a folder that was opened for an Agent.
+type Project struct {
+	Path       string      `json:"path"`
+	Agent      string      `json:"agent"`
+	State      grant.State `json:"state"`
+	SharedWith []string    `json:"sharedWith,omitempty"` // the other Agents that have it open
+}
+
+// Trouble says what became of the folder, or is "".
+func (p Project) Trouble() string {
+	switch p.State {
+	case grant.Missing:
+		return "was moved or deleted"
+	case grant.Replaced:
+		return "is no longer the folder that was opened"
+	case grant.Unreachable:
+		return "cannot be reached"
+	case grant.Intact:
+	}
+	return ""
+}
+
+func describe(g grant.Grant, all []grant.Grant) Project {
+	p := Project{Path: g.Path, Agent: g.Agent, State: g.State()}
+	for _, other := range all {
+		if other.Path == g.Path && other.Agent != g.Agent && other.State() == p.State {
+			p.SharedWith = append(p.SharedWith, other.Agent)
+		}
+	}
+	return p
+}
+
+// List is an Agent's projects, oldest first.
+func List(l folders.Layout, agent string) ([]Project, error) {
+	all, err := grant.List(l)
+	projects := []Project{}
+	for _, g := range all {
+		if g.Agent == agent {
+			projects = append(projects, describe(g, all))
+		}
+	}
+	return projects, err
+}
+
+// Open lets an Agent's commands write the folder named, and says whether that is new.
+func Open(ctx context.Context, l folders.Layout, r *installed.Record, agent, named string) (p Project, added bool, err error) {
+	root, err := realFolder(named)
+	if err != nil {
+		return p, false, err
+	}
+	added, err = grant.Give(ctx, l, agent, root, func() error {
+		if err := settings.CheckAgent(l, agent); err != nil {
+			return err
+		}
+		s, err := settings.Load(l.Settings(agent))
+		if err != nil {
+			return err
+		}
+		if why := objection(root, append(offLimits(l, r, os.Getenv), secrets(l, s.Isolation, os.Getenv)...)); why != "" {
+			return fault.New(fault.Unprotected, "%s may not be a project: it %s", root, why).
+				Hint("open a folder that holds only the work, such as one repository")
+		}
+		return nil
+	})
+	if err != nil {
+		return p, false, err
+	}
+	p, err = find(l, agent, root)
+	return p, added, err
+}
+
+// Revoke takes back the project named, even one that is no longer there.
+func Revoke(ctx context.Context, l folders.Layout, agent, named string) (Project, error) {
+	path, err := filepath.Abs(named)
+	if err != nil {
+		return Project{}, err
+	}
+	projects, err := List(l, agent)
+	if err != nil {
+		return Project{}, err
+	}
+	// A link that has taken a project's name means that project, not the one that it leads to.
+	for _, name := range []string{path, filepath.Join(folders.Real(filepath.Dir(path)), filepath.Base(path)), folders.Real(path)} {
+		if i := slices.IndexFunc(projects, func(p Project) bool { return p.Path == name }); i >= 0 {
+			_, err := grant.Take(ctx, l, func(g grant.Grant) bool { return g.Agent == agent && g.Path == name })
+			return projects[i], err
+		}
+	}
+	failure := fault.New(fault.Usage, "%s is not an open project of Agent %s", path, agent)
+	if outer, ok := deepest(projects, folders.Real(path)); ok {
+		return Project{}, failure.Hint("it lies in one: run `%s`", commandFor("revoke", agent, outer.Path))
+	}
+	return Project{}, failure.Hint("see `%s`", commandFor("list", agent, ""))
+}
+
+// RevokeAll takes back every project of an Agent.
+func RevokeAll(ctx context.Context, l folders.Layout, agent string) ([]Project, error) {
+	taken, err := grant.Take(ctx, l, func(g grant.Grant) bool { return g.Agent == agent })
+	left, listErr := grant.List(l)
+	projects := []Project{}
+	for _, g := range taken {
+		projects = append(projects, describe(g, left))
+	}
+	if err == nil {
+		err = listErr
+	}
+	return projects, err
+}
+
+// Choose is the project in which a command runs, and the folder in which it
+// starts, as real paths. named is any folder in an open project; without it,
+// the project is the deepest that holds cwd.
+func Choose(l folders.Layout, agent, named, cwd string) (root, dir string, err error) {
+	if err := settings.CheckAgent(l, agent); err != nil {
+		return "", "", err
+	}
+	projects, err := List(l, agent)
+	if err != nil {
+		return "", "", err
+	}
+	if cwd != "" {
+		cwd = folders.Real(cwd)
+	}
+	dir = cwd
+	if named != "" {
+		if !filepath.IsAbs(named) {
+			named = filepath.Join(cwd, named)
+		}
+		if dir, err = realFolder(named); err != nil {
+			return "", "", fault.New(fault.Refused, "%w", err)
+		}
+	}
+	p, ok := deepest(projects, dir)
+	if !ok {
+		return "", "", fault.New(fault.Refused, "%s is not in an open project of Agent %s", dir, agent).
+			Hint("run `%s`, or name an open project with --project", commandFor("open", agent, dir))
+	}
+	if folders.Within(cwd, dir) {
+		dir = cwd
+	}
+	return p.Path, dir, nil
+}
+
+// deepest prefers an intact project, so that a stale one within it blocks nothing.
+func deepest(projects []Project, path string) (best Project, found bool) {
+	for _, p := range projects {
+		intact, bestIntact := p.State == grant.Intact, best.State == grant.Intact
+		if folders.Within(path, p.Path) && (intact && !bestIntact || intact == bestIntact && len(p.Path) > len(best.Path)) {
+			best, found = p, true
+		}
+	}
+	return best, found
+}
+
+// Granted is an error unless the ledger gives root to the Agent.
+func Granted(l folders.Layout, agent, root string) error {
+	_, err := find(l, agent, root)
+	return err
+}
+
+// Check is an error unless root is granted, is still the folder that was
+// opened, and is still apart from all that could give away a credential.
+// Secrets that have come to lie in it since are the sandbox's to hide.
+func Check(l folders.Layout, r *installed.Record, agent, root string) error {
+	p, err := find(l, agent, root)
+	if err != nil {
+		return err
+	}
+	revoke := commandFor("revoke", agent, root)
+	if p.State == grant.Replaced {
+		return fault.New(fault.Refused, "the project %s %s", root, p.Trouble()).
+			Hint("run `%s` to open what is there now, or `%s`", commandFor("open", agent, root), revoke)
+	}
+	if p.State != grant.Intact {
+		return fault.New(fault.Refused, "the project %s %s", root, p.Trouble()).Hint("put it back, or run `%s`", revoke)
+	}
+	if why := objection(root, offLimits(l, r, os.Getenv)); why != "" {
+		return fault.New(fault.Unprotected, "%s may no longer be a project: it %s", root, why).Hint("run `%s`", revoke)
+	}
+	return nil
+}
+
+func find(l folders.Layout, agent, root string) (Project, error) {
+	all, err := grant.List(l)
+	if err != nil {
+		return Project{}, err
+	}
+	for _, g := range all {
+		if g.Agent == agent && g.Path == root {
+			return describe(g, all), nil
+		}
+	}
+	return Project{}, fault.New(fault.Refused, "%s is not an open project of Agent %s", root, agent).
+		Hint("run `%s`", commandFor("open", agent, root))
+}
+
+func realFolder(named string) (string, error) {
+	const hint = "name a folder that exists and that this account can enter"
+	// The links go first: after one, `..` is not the folder that the name shows.
+	path, err := filepath.EvalSymlinks(named)
+	if err == nil && !filepath.IsAbs(path) {
+		var cwd string
+		cwd, err = os.Getwd()
+		path = filepath.Join(folders.Real(cwd), path)
+	}
+	var info fs.FileInfo
+	if err == nil {
+		info, err = os.Stat(path)
+	}
+	switch {
+	case named == "", errors.Is(err, fs.ErrNotExist):
+		return "", fault.New(fault.Usage, "there is no folder %s", printable.Word(named)).Hint(hint)
+	case err != nil:
+		return "", fault.New(fault.Usage, "%s cannot be reached: %w", named, err).Hint(hint)
+	case !info.IsDir():
+		return "", fault.New(fault.Usage, "%s is not a folder", named).Hint("name the folder that holds it")
+	}
+	return path, nil
+}
+
+func commandFor(verb, agent, path string) string {
+	command := "rulith project " + verb
+	if path != "" {
+		command += " " + printable.Word(path)
+	}
+	if agent != folders.DefaultAgent {
+		command += " --agent " + agent
+	}
+	return command
+}
