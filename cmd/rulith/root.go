@@ -34,7 +34,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.installCommand(), a.uninstallCommand(), a.verifyCommand(),
 		a.startCommand(), a.serviceCommand(), a.statusCommand(), a.logsCommand(), a.doctorCommand(),
 		a.agentCommand(), a.signOutCommand(), a.configCommand(), a.projectCommand(), a.isolationCommand(),
-		a.releaseCommand(),
+		a.execCommand(), a.releaseCommand(),
 	)
 	root.Version = programVersion()
 	root.SilenceErrors, root.SilenceUsage = true, true

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
+	"github.com/rulith-dev/rulith/internal/grant"
 )
 
 const isolationFix = "install your distribution's bubblewrap package, then run `rulith install` again"
@@ -18,7 +19,7 @@ func systemFolders() []string {
 // Find is the bwrap to record, or "". One that a command could write is passed over.
 func Find(l folders.Layout) string {
 	return findBwrap(append(filepath.SplitList(os.Getenv("PATH")), systemFolders()...), func(path string) bool {
-		return !folders.Within(path, folders.Real(l.Data))
+		return !grant.CommandsCanWrite(l, path)
 	})
 }
 
@@ -37,7 +38,9 @@ func findBwrap(dirs []string, safe func(path string) bool) string {
 // locate is the recorded bwrap, or else one that was installed since. The PATH
 // is not asked: it may lead to a folder that commands have written.
 func (s Sandbox) locate(p Policy) (string, error) {
-	safe := func(path string) bool { return !withinAny(path, p.writable()) }
+	safe := func(path string) bool {
+		return !withinAny(path, p.writable()) && !grant.CommandsCanWrite(s.Layout, path)
+	}
 	if _, err := os.Stat(s.Bwrap); err != nil {
 		if found := findBwrap(systemFolders(), safe); found != "" {
 			return found, nil

@@ -141,16 +141,15 @@ func bwrapArguments(mounts []mount, noNetwork bool, firstBlank int) []string {
 // screened is the folders on the way to the account's secrets. A command may
 // read only what they held when it started: a mount cannot cover a secret that
 // is made later, and falls off one that its program replaces.
-func screened(p Policy, mounts []mount) []string {
+func screened(p Policy, table mountTable) []string {
 	secrets := slices.Clone(p.Credentials)
-	for _, name := range p.Hidden {
-		if strings.HasPrefix(name, p.UserHome+"/") {
-			secrets = append(secrets, name)
-		}
+	for _, root := range p.Credentials {
+		secrets = append(secrets, table.aliases(root)...)
 	}
-	for _, m := range mounts {
-		if m.how == coverDir && slices.ContainsFunc(p.Credentials, func(c string) bool { return path.Base(c) == path.Base(m.path) }) {
-			secrets = append(secrets, m.path)
+	for _, name := range p.Hidden {
+		// Programs need the files that the system replaces there, such as resolv.conf.
+		if !strings.HasPrefix(name, "/etc/") {
+			secrets = append(secrets, name)
 		}
 	}
 	dirs := []string{"/"}

@@ -11,11 +11,13 @@ import (
 	"context"
 	"os"
 
+	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/internal/proctree"
 )
 
 // Sandbox is this computer's means of isolation.
 type Sandbox struct {
+	Layout folders.Layout
 	// Bwrap is the recorded path of bubblewrap, on Linux.
 	Bwrap string
 

@@ -23,7 +23,6 @@ import (
 type world struct {
 	*testing.T
 	Sandbox
-	layout    folders.Layout
 	project   string
 	isolation settings.Isolation
 	adjust    func(*Policy)
@@ -38,7 +37,7 @@ func newWorld(t *testing.T) *world {
 	}
 	t.Cleanup(func() { os.RemoveAll(home) })
 	w := &world{T: t, project: filepath.Join(home, "project"), adjust: func(*Policy) {}}
-	w.layout = folders.Layout{User: home, Home: filepath.Join(home, ".rulith"), Data: filepath.Join(home, "data")}
+	w.Layout = folders.Layout{User: home, Home: filepath.Join(home, ".rulith"), Data: filepath.Join(home, "data")}
 	w.write(".rulith/local.json", "SECRET")
 	w.write("project/README", "hello")
 	return w
@@ -62,7 +61,7 @@ func (w *world) must(err error) {
 	}
 }
 
-func (w *world) path(name string) string { return filepath.Join(w.layout.User, name) }
+func (w *world) path(name string) string { return filepath.Join(w.Layout.User, name) }
 
 func (w *world) write(name, text string) {
 	w.Helper()
@@ -71,14 +70,14 @@ func (w *world) write(name, text string) {
 }
 
 func (w *world) policy() Policy {
-	p := PolicyFor(w.layout, "default", w.isolation, func(string) string { return "" })
+	p := PolicyFor(w.Layout, "default", w.isolation, func(string) string { return "" })
 	p.Writable = []string{w.project}
 	w.adjust(&p)
 	return p
 }
 
 func (w *world) command(script string) Command {
-	return Command{Args: []string{"sh", "-c", script}, Dir: w.project, Env: []string{"PATH=/usr/bin:/bin", "HOME=" + w.layout.User}}
+	return Command{Args: []string{"sh", "-c", script}, Dir: w.project, Env: []string{"PATH=/usr/bin:/bin", "HOME=" + w.Layout.User}}
 }
 
 func (w *world) begin(script string) (p *Process, input *os.File, output *bufio.Reader) {
@@ -185,7 +184,7 @@ func connect(address string) string {
 
 func TestSockets(t *testing.T) {
 	bothKernels(t, func(w *world) {
-		abstract := "@" + filepath.Base(w.layout.User)
+		abstract := "@" + filepath.Base(w.Layout.User)
 		for _, address := range []string{w.path("agent.sock"), w.path("project/host.sock"), abstract} {
 			listener, err := net.Listen("unix", address)
 			w.must(err)
@@ -272,7 +271,7 @@ func TestACommandRunsOnlyOnceAdmitted(t *testing.T) {
 
 // fakeBwrap runs the real one after a shell script has had its say.
 func (w *world) fakeBwrap(script string) {
-	w.write("bwrap", "#!/bin/bash\n"+script+"\nexec "+Find(w.layout)+` "$@"`)
+	w.write("bwrap", "#!/bin/bash\n"+script+"\nexec "+Find(w.Layout)+` "$@"`)
 	w.Bwrap = w.path("bwrap")
 }
 
@@ -307,10 +306,10 @@ func TestABwrapThatCommandsCanWriteIsRefused(t *testing.T) {
 
 func TestSelfTest(t *testing.T) {
 	w := newWorld(t)
-	w.must(SelfTest(t.Context(), w.layout, ""))
+	w.must(SelfTest(t.Context(), w.Layout, ""))
 	w.write("elsewhere/x", "")
 	w.fakeBwrap(`set -- "${@/%.rulith/elsewhere}"`)
-	if err := SelfTest(t.Context(), w.layout, w.Bwrap); fault.CodeOf(err) != fault.Refused {
+	if err := SelfTest(t.Context(), w.Layout, w.Bwrap); fault.CodeOf(err) != fault.Refused {
 		t.Errorf("a sandbox that hides nothing: %v", err)
 	}
 
@@ -330,7 +329,7 @@ func BenchmarkTrue(b *testing.B) {
 	l := folders.Layout{User: home, Home: filepath.Join(home, ".rulith"), Data: filepath.Join(home, "data")}
 	for b.Loop() {
 		policy := PolicyFor(l, "default", settings.Isolation{}, os.Getenv)
-		p, err := Sandbox{}.Start(b.Context(), policy, Command{Args: []string{"true"}, Dir: "/"})
+		p, err := Sandbox{Layout: l}.Start(b.Context(), policy, Command{Args: []string{"true"}, Dir: "/"})
 		if err != nil {
 			b.Fatal(err)
 		}

@@ -27,7 +27,7 @@ func SelfTest(ctx context.Context, l folders.Layout, bwrap string) error {
 	defer output.Close()
 	c := probe(p)
 	c.Dir, c.Stdout = p.ToolFolder, outputEnd
-	process, err := Sandbox{Bwrap: bwrap}.Start(ctx, p, c)
+	process, err := Sandbox{Layout: l, Bwrap: bwrap}.Start(ctx, p, c)
 	_ = outputEnd.Close()
 	if err != nil {
 		return fault.New(fault.Refused, "%w", err)

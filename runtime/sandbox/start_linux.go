@@ -26,7 +26,7 @@ func (s Sandbox) start(ctx context.Context, policy Policy, c Command) (*Process,
 		return nil, cannotStart(err)
 	}
 	mounts := planMounts(policy, h)
-	plan, err := s.plan(policy, mounts, c)
+	plan, err := s.plan(policy, h.table, mounts, c)
 	if err != nil {
 		return nil, cannotStart(err)
 	}
@@ -57,7 +57,7 @@ func cannotStart(err error) error {
 	return fault.New(fault.Refused, "the sandbox cannot be set up: %w", err).Hint("run `rulith doctor`")
 }
 
-func (s Sandbox) plan(policy Policy, mounts []mount, c Command) (inside.Plan, error) {
+func (s Sandbox) plan(policy Policy, table mountTable, mounts []mount, c Command) (inside.Plan, error) {
 	env := dropVariables(c.Env, "XDG_RUNTIME_DIR", "TMP", "TEMP", "GOTMPDIR")
 	plan := inside.Plan{
 		Args:     c.Args,
@@ -65,7 +65,7 @@ func (s Sandbox) plan(policy Policy, mounts []mount, c Command) (inside.Plan, er
 		Dir:      c.Dir,
 		Decoy:    policy.Decoy,
 		Landlock: s.landlock(),
-		Screened: screened(policy, mounts),
+		Screened: screened(policy, table),
 		Writable: []string{"/dev", "/proc"},
 	}
 	for _, m := range mounts {
