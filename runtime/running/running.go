@@ -38,6 +38,9 @@ type Command struct {
 	Root  proctree.Identity `json:"root"`
 	// Returned marks an unisolated command that has ended, and left jobs behind.
 	Returned bool `json:"returned,omitempty"`
+	// Worker is set where the entry stands for all that an unisolated Worker
+	// starts by itself. End spares that process: stopping it is the supervisor's job.
+	Worker proctree.Identity `json:"worker,omitzero"`
 	// Git is the project's repository before the command, for whoever has to look after it.
 	Git *gitguard.Guard `json:"git,omitempty"`
 
@@ -117,7 +120,7 @@ func Tidy(l folders.Layout) ([]gitguard.Finding, error) {
 	others, err := read(l, func(name string) bool { return !strings.HasPrefix(name, ownPrefix()) })
 	var findings []gitguard.Finding
 	for _, c := range others {
-		if c.Root.Alive() || c.Owner.Alive() && !c.Returned {
+		if c.Root.Alive() || c.Owner.Alive() && !c.Returned || c.hasStrays() {
 			continue
 		}
 		if c.Git != nil {
