@@ -32,6 +32,7 @@ type attendance struct {
 	availability string
 	needsSetup   bool
 	stopping     bool
+	drain        time.Duration
 
 	// Each is nil, and so never fires, while it does not apply.
 	overdue, proven, steady, deadline <-chan time.Time
@@ -111,7 +112,7 @@ func (a *attendance) untilExit() proctree.Exit {
 			unwanted = nil
 			a.askToStop()
 		case <-a.deadline:
-			a.say("did not stop within %s; killing it", a.s.pace.drain)
+			a.say("did not stop within %s; killing it", a.drain)
 			a.process.Kill()
 		case <-a.hurry:
 			a.hurry = nil
@@ -182,7 +183,10 @@ func (a *attendance) askToStop() {
 	}
 	a.stopping = true
 	a.overdue, a.proven, a.steady = nil, nil, nil
-	a.deadline, a.hurry = time.After(a.s.pace.drain), a.s.Hurry
+	if a.drain = a.s.pace.drain; a.switchedOn() {
+		a.drain = a.s.pace.recall
+	}
+	a.deadline, a.hurry = time.After(a.drain), a.s.Hurry
 	// A process that cannot be asked meets the deadline instead.
 	go func(managed bool) { _ = a.process.AskToStop(managed) }(a.managedStop)
 }

@@ -11,10 +11,12 @@ import (
 
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
+	"github.com/rulith-dev/rulith/internal/grant"
 	"github.com/rulith-dev/rulith/internal/proctree"
 	"github.com/rulith-dev/rulith/internal/protect"
 	"github.com/rulith-dev/rulith/manifest/release"
 	"github.com/rulith-dev/rulith/runtime/child"
+	"github.com/rulith-dev/rulith/runtime/running"
 	"github.com/rulith-dev/rulith/supervisor/control"
 )
 
@@ -23,6 +25,7 @@ type process struct {
 	*child.Process
 	output   *output
 	serveKey string
+	entry    *running.Command // an unisolated Worker's
 }
 
 // launch makes the checks, unless the start checks have just done so, and
@@ -67,11 +70,16 @@ func (k *keeper) launch(verified *release.Verified) (*process, error) {
 	}
 	k.s.secrets.Add(p.serveKey)
 	spec.Stdout, spec.Stderr = p.output.stdout.child, p.output.stderr.child
+	var root proctree.Identity
+	spec.Admit = func(keeper proctree.Identity) error { root = keeper; return nil }
 	p.Process, err = child.Start(spec)
 	p.output.copyTo(k.s.log, r.source())
 	if err != nil {
 		k.finish(p)
 		return nil, fault.New(fault.Failed, "cannot start %s: %w", spec.Path, err)
+	}
+	if k.plan.unisolated() {
+		k.register(p, root)
 	}
 	return p, nil
 }
@@ -80,6 +88,9 @@ func (k *keeper) launch(verified *release.Verified) (*process, error) {
 func (k *keeper) finish(p *process) {
 	p.output.wait()
 	k.s.secrets.Forget(p.serveKey)
+	if p.entry != nil {
+		p.entry.Leave()
+	}
 }
 
 // command says what to run. Every file in it, Node aside, is one that was verified.
@@ -110,7 +121,7 @@ func (p plan) command(l folders.Layout, r *role, verified *release.Verified) (pr
 		return spec, nil
 	}
 	spec.Path, spec.Args = p.node, slices.Insert(spec.Args, 0, file)
-	return spec, checkNode(l, r.agent, p.node)
+	return spec, checkNode(l, p.node)
 }
 
 // inRelease spells a `paths` value as the manifest would. Whether it is listed there is for Verified to say.
@@ -123,7 +134,7 @@ func inRelease(dir, path string) string {
 	return filepath.ToSlash(filepath.Clean(path))
 }
 
-func checkNode(l folders.Layout, agent, node string) error {
+func checkNode(l folders.Layout, node string) error {
 	const fix = "install Node, then run `rulith install` again with the same release; `--node PATH` chooses one"
 	if !filepath.IsAbs(node) {
 		return fault.New(fault.Failed, "this role needs Node, and none was recorded at install").Hint(fix)
@@ -131,7 +142,7 @@ func checkNode(l folders.Layout, agent, node string) error {
 	if _, err := exec.LookPath(node); err != nil {
 		return fault.New(fault.Failed, "the recorded Node, %s, is gone or cannot be run", node).Hint(fix)
 	}
-	if folders.Within(folders.Real(node), folders.Real(filepath.Dir(l.Work(agent)))) {
+	if grant.CommandsCanWrite(l, node) {
 		return fault.New(fault.Unprotected, "the recorded Node, %s, lies where commands can write", node).Hint(fix)
 	}
 	return nil

@@ -15,6 +15,7 @@ type pace struct {
 	maxPause time.Duration
 	retry    time.Duration // between a blocked role's attempts
 	drain    time.Duration
+	recall   time.Duration // the drain of an unisolated Worker once isolation is on: it could still take work
 	quiet    time.Duration // after an edit, before settings are read
 }
 
@@ -22,7 +23,7 @@ func usualPace() pace {
 	return pace{
 		overdue: 15 * time.Second, proof: 500 * time.Millisecond, steady: time.Minute,
 		backoff: 250 * time.Millisecond, maxPause: 30 * time.Second, retry: 30 * time.Second,
-		drain: control.DrainTime, quiet: 150 * time.Millisecond,
+		drain: control.DrainTime, recall: 2 * time.Second, quiet: 150 * time.Millisecond,
 	}
 }
 

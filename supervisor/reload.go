@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/rulith-dev/rulith/internal/folders"
+	"github.com/rulith-dev/rulith/internal/proctree"
 	"github.com/rulith-dev/rulith/internal/settings"
 	"github.com/rulith-dev/rulith/manifest/installed"
 	"github.com/rulith-dev/rulith/manifest/release"
@@ -18,6 +19,8 @@ type reading struct {
 	settings settings.Settings
 	err      error
 	tools    string // a digest of the Tool Manifest
+	// unfinished is the commands that began before its switch was turned off.
+	unfinished []proctree.Identity
 }
 
 // reload brings the roles in line with the disk. What cannot be read leaves
@@ -42,6 +45,9 @@ func (s *supervisor) reload(verified *release.Verified) error {
 		r := reading{tools: digestOf(s.Layout.ToolManifest(name))}
 		r.settings, r.err = settings.Load(s.Layout.Settings(name))
 		s.secrets.Add(r.settings.Secrets()...)
+		if r.err == nil {
+			r.unfinished = s.followSwitch(name, r.settings.Isolation.Off)
+		}
 		readings[name] = r
 	}
 
@@ -90,6 +96,9 @@ func (s *supervisor) adopt(name string, read reading, verified *release.Verified
 		p := plan{broken: a.trouble}
 		if a.settings != nil {
 			p = planRole(s.Options, s.record, name, kind, *a.settings, read.tools)
+		}
+		if kind == control.WorkerRole {
+			p = s.postpone(a, p, read.unfinished)
 		}
 		s.assign(r, p, verified)
 	}

@@ -22,6 +22,7 @@ import (
 	"github.com/rulith-dev/rulith/internal/settings"
 	"github.com/rulith-dev/rulith/manifest/installed"
 	"github.com/rulith-dev/rulith/manifest/release"
+	"github.com/rulith-dev/rulith/runtime/running"
 	"github.com/rulith-dev/rulith/supervisor/control"
 )
 
@@ -160,6 +161,7 @@ func (s *supervisor) supervise(verified *release.Verified) error {
 	}
 	s.started = time.Now()
 	s.say("started, pid %d", os.Getpid())
+	s.sayTidied(running.Tidy(s.Layout))
 	s.watcher = s.watchSettings()
 	_ = s.reload(verified) // status and the log have its trouble
 

@@ -53,6 +53,8 @@ type agent struct {
 	trouble  control.Trouble
 	removed  bool
 	roles    map[string]*role
+	// restartPending is for status; waiting is set while a goroutine waits for the commands that it is due to.
+	restartPending, waiting bool
 }
 
 func newSupervisor(ctx context.Context, o Options, p pace) *supervisor {
@@ -118,6 +120,7 @@ func (s *supervisor) status() (control.Status, <-chan struct{}) {
 			shown.Isolation = control.IsolationOf(*a.settings)
 		}
 		shown.CommandsRefused = s.sandbox != nil && shown.Isolation == control.IsolationOn
+		shown.RestartPending = a.restartPending
 		for name, r := range a.roles {
 			shown.Roles[name] = r.status
 		}

@@ -1,5 +1,104 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
 
-func (a *app) isolationCommand() *cobra.Command { return &cobra.Command{Use: "isolation"} }
+	"github.com/spf13/cobra"
+
+	"github.com/rulith-dev/rulith/supervisor/control"
+	"github.com/rulith-dev/rulith/supervisor/manage"
+)
+
+func (a *app) isolationCommand() *cobra.Command {
+	return a.agentFlag(group("isolation", "Show or turn an Agent's isolation switch",
+		a.isolationStatusCommand(), a.isolationOffCommand(), a.isolationOnCommand()))
+}
+
+func (a *app) isolationStatusCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "status",
+		Short:   "Say whether an Agent's commands are isolated",
+		Example: "  rulith isolation status\n  rulith isolation status --agent review --json",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			l, err := a.layout()
+			if err != nil {
+				return err
+			}
+			position, err := manage.Isolation(cmd.Context(), l, a.agent)
+			if err != nil {
+				return err
+			}
+			return a.report(position, func() { a.say("%s", position.Notice()) })
+		},
+	}
+}
+
+func (a *app) isolationOffCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "off",
+		Short:   "Run an Agent's commands without isolation, after a question",
+		Long:    "Run an Agent's commands without isolation, after a question.\n" + manage.IsolationWarning,
+		Example: "  rulith isolation off\n  rulith isolation off --agent review --yes",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			l, err := a.layout()
+			if err != nil {
+				return err
+			}
+			position, err := manage.Isolation(cmd.Context(), l, a.agent)
+			if err != nil {
+				return err
+			}
+			turn, agreed := manage.Turn{Switch: position}, false
+			if position.Isolation == control.IsolationOn {
+				agreed, err = a.confirm(cmd.Context(), manage.IsolationQuestion, manage.IsolationWarning, manage.IsolationYes, manage.IsolationNo)
+			}
+			if agreed {
+				turn, err = manage.IsolationOff(cmd.Context(), l, a.agent)
+			}
+			if err != nil {
+				return err
+			}
+			return a.report(turn, func() {
+				a.say("%s", turn.Notice())
+				if turn.Changed {
+					a.say("Its commands can read everything this account can, Rulith's credentials included.")
+				}
+			})
+		},
+	}
+}
+
+func (a *app) isolationOnCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "on",
+		Short: "Isolate an Agent's commands again, and end what ran without",
+		Long: `Isolate an Agent's commands again, and end whatever unisolated commands left
+running. Exits 1, with the switch on, if a process could not be stopped.`,
+		Example: "  rulith isolation on",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			l, err := a.layout()
+			if err != nil {
+				return err
+			}
+			if _, err := manage.Isolation(cmd.Context(), l, a.agent); err != nil {
+				return err
+			}
+			turn, err := manage.IsolationOn(cmd.Context(), l, a.agent)
+			if turn.Ended == nil {
+				return err
+			}
+			return errors.Join(err, a.report(turn, func() {
+				a.say("%s", turn.Notice())
+				for _, p := range turn.Stopped {
+					a.say("Stopped %s.", p)
+				}
+				for _, finding := range turn.SetAside {
+					a.note("warning: %s", finding)
+				}
+			}))
+		},
+	}
+}

@@ -42,6 +42,7 @@ func (a *app) printStatus(status control.Status) {
 	}
 	switch s := status.Supervisor; {
 	case s.PID == 0:
+		a.warnUnisolated(status)
 		return // the error says the rest
 	case s.Stopping:
 		a.say("supervisor  stopping, pid %d", s.PID)
@@ -50,6 +51,16 @@ func (a *app) printStatus(status control.Status) {
 	}
 	a.printTrouble("            ", status.Supervisor.Trouble)
 	a.printRoles(status)
+	a.warnUnisolated(status)
+}
+
+func (a *app) warnUnisolated(status control.Status) {
+	for _, agent := range status.Agents {
+		if agent.Isolation == control.IsolationOff {
+			fmt.Fprintf(a.stdout, "%s isolation is off for Agent %s, so its commands can read credentials\n",
+				paint(a.stdout, yellow, "warning:"), printable.Line(agent.Name))
+		}
+	}
 }
 
 // printRoles lists each Agent's roles, and whatever needs the user's attention.
@@ -58,6 +69,9 @@ func (a *app) printRoles(status control.Status) {
 	for _, agent := range status.Agents {
 		refused = refused || agent.CommandsRefused
 		a.say("Agent %s, isolation %s", agent.Name, agent.Isolation)
+		if agent.RestartPending {
+			a.say("  restarts once its running command finishes")
+		}
 		a.printTrouble("  ", agent.Trouble)
 		for _, name := range control.RoleNames() {
 			role := agent.Roles[name]

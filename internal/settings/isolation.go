@@ -31,6 +31,15 @@ func readIsolation(d *jsondoc.Document) Isolation {
 }
 
 // A relative path would name something else in every project.
+// SwitchIsolation is the change that turns an Agent's switch. Unlike other
+// settings it is not for Set, since a question comes before turning it off.
+func SwitchIsolation(on bool) Change {
+	if on {
+		return put(nil, "isolation", "off")
+	}
+	return put(jsondoc.NewBool(true), "isolation", "off")
+}
+
 func readPaths(d *jsondoc.Document, object *jsondoc.Value, name string) []string {
 	paths := d.Strings(object, name)
 	for i, path := range paths {

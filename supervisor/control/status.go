@@ -87,10 +87,12 @@ type Supervisor struct {
 
 // Agent is one Agent. Trouble is set while its settings cannot be read.
 type Agent struct {
-	Name            string          `json:"name"`
-	Isolation       string          `json:"isolation"` // IsolationOn or IsolationOff
-	CommandsRefused bool            `json:"commandsRefused,omitempty"`
-	Roles           map[string]Role `json:"roles"`
+	Name            string `json:"name"`
+	Isolation       string `json:"isolation"` // IsolationOn or IsolationOff
+	CommandsRefused bool   `json:"commandsRefused,omitempty"`
+	// RestartPending is set while the Worker waits for a command to finish, to restart without isolation.
+	RestartPending bool            `json:"restartPending,omitempty"`
+	Roles          map[string]Role `json:"roles"`
 	Trouble
 }
 
@@ -124,15 +126,18 @@ type Role struct {
 	Trouble
 }
 
-// Role finds one role; it is the zero Role if there is no such Agent.
-func (s Status) Role(agent, role string) Role {
+// Agent finds one Agent; it is the zero Agent if there is none.
+func (s Status) Agent(name string) Agent {
 	for _, a := range s.Agents {
-		if a.Name == agent {
-			return a.Roles[role]
+		if a.Name == name {
+			return a
 		}
 	}
-	return Role{}
+	return Agent{}
 }
+
+// Role finds one role; it is the zero Role if there is no such Agent.
+func (s Status) Role(agent, role string) Role { return s.Agent(agent).Roles[role] }
 
 // Settled says that no role is on its way up or down. One that is overdue may
 // never be ready, so it is not waited for.

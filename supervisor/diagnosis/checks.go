@@ -11,27 +11,28 @@ import (
 	"github.com/rulith-dev/rulith/internal/node"
 	"github.com/rulith-dev/rulith/internal/settings"
 	"github.com/rulith-dev/rulith/manifest/installed"
-	"github.com/rulith-dev/rulith/runtime/sandbox"
 	"github.com/rulith-dev/rulith/supervisor/control"
 )
 
 // Only a verified manifest may say which Node is needed.
-func releaseAndNode(ctx context.Context, l folders.Layout, record *installed.Record) []check.Result {
+func releaseAndNode(ctx context.Context, l folders.Layout, record *installed.Record) (results []check.Result, nodeWorker bool) {
 	verified, err := record.Verify(ctx, l)
 	if err != nil {
-		return []check.Result{check.Failed("release", err)}
+		return []check.Result{check.Failed("release", err)}, false
 	}
 	summary := verified.Summary()
-	results := []check.Result{check.Passed("release", fmt.Sprintf("all %d files of release %s match its manifest, %s",
+	results = []check.Result{check.Passed("release", fmt.Sprintf("all %d files of release %s match its manifest, %s",
 		summary.Files, summary.Version, summary.Signer.Describe()))}
 	if !verified.Manifest().NeedsNode() {
-		return results
+		return results, false
 	}
+	worker, hasWorker := verified.Manifest().Role(control.WorkerRole)
+	nodeWorker = hasWorker && worker.Program == ""
 	version, err := node.Check(ctx, l, record.Node, verified.Manifest().Requires.Node)
 	if err != nil {
-		return append(results, check.Failed("node", err))
+		return append(results, check.Failed("node", err)), nodeWorker
 	}
-	return append(results, check.Passed("node", fmt.Sprintf("Node %s at %s", version, record.Node)))
+	return append(results, check.Passed("node", fmt.Sprintf("Node %s at %s", version, record.Node))), nodeWorker
 }
 
 func credentials(l folders.Layout, unprotected error) check.Result {
@@ -39,13 +40,6 @@ func credentials(l folders.Layout, unprotected error) check.Result {
 		return check.Failed("credentials", unprotected)
 	}
 	return check.Passed("credentials", "only this account can open "+strings.Join(l.CredentialRoots(), " and "))
-}
-
-func isolation(ctx context.Context, l folders.Layout, record *installed.Record) check.Result {
-	if err := sandbox.SelfTest(ctx, l, record.Bwrap); err != nil {
-		return check.Failed("isolation", err)
-	}
-	return check.Passed("isolation", "the sandbox passed its self-test")
 }
 
 func agentSettings(l folders.Layout) check.Result {
@@ -58,10 +52,6 @@ func agentSettings(l folders.Layout) check.Result {
 		s, err := settings.Load(l.Settings(agent))
 		if err != nil {
 			found.add(check.Fail, fault.From(err).Cause(), fault.From(err).Fix())
-		}
-		if s.Isolation.Off {
-			found.add(check.Warn, fmt.Sprintf("isolation is off for Agent %s, so its commands can read credentials", agent),
-				"remove isolation.off from "+l.Settings(agent))
 		}
 		for _, key := range s.Isolation.Unknown {
 			found.add(check.Warn, fmt.Sprintf("%s in %s has no effect", key, l.Settings(agent)), "correct its spelling, or remove it")

@@ -47,9 +47,11 @@ func Run(ctx context.Context, l folders.Layout, fix bool) (Report, error) {
 	if recordErr != nil {
 		report.Checks = []check.Result{check.Failed("release", recordErr), credentials(l, unprotected), agentSettings(l)}
 	} else {
-		report.Checks = append(releaseAndNode(ctx, l, record),
+		var nodeWorker bool
+		report.Checks, nodeWorker = releaseAndNode(ctx, l, record)
+		report.Checks = append(report.Checks,
 			credentials(l, unprotected),
-			isolation(ctx, l, record),
+			isolation(ctx, l, record, nodeWorker),
 			agentSettings(l),
 			service.Check(ctx, l, record),
 			roles(ctx, l),

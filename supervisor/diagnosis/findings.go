@@ -14,7 +14,7 @@ type findings struct {
 }
 
 func (f *findings) add(status check.Status, detail, fix string) {
-	if f.worst != check.Fail {
+	if f.worst == "" || f.worst == check.OK || status == check.Fail {
 		f.worst = status
 	}
 	f.details = append(f.details, detail)

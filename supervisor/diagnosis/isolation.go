@@ -1,0 +1,56 @@
+package diagnosis
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/rulith-dev/rulith/internal/check"
+	"github.com/rulith-dev/rulith/internal/fault"
+	"github.com/rulith-dev/rulith/internal/folders"
+	"github.com/rulith-dev/rulith/internal/settings"
+	"github.com/rulith-dev/rulith/manifest/installed"
+	"github.com/rulith-dev/rulith/runtime/sandbox"
+)
+
+// isolationFacts is all that the isolation check goes by.
+type isolationFacts struct {
+	selfTest   error
+	gaps       []string
+	off        []string // Agents
+	nodeWorker bool
+}
+
+func isolation(ctx context.Context, l folders.Layout, record *installed.Record, nodeWorker bool) check.Result {
+	facts := isolationFacts{selfTest: sandbox.SelfTest(ctx, l, record.Bwrap), gaps: sandbox.Sandbox{}.Gaps(), nodeWorker: nodeWorker}
+	agents, _ := settings.Agents(l) // the settings check reports what cannot be read
+	for _, agent := range agents {
+		if s, _ := settings.Load(l.Settings(agent)); s.Isolation.Off {
+			facts.off = append(facts.off, agent)
+		}
+	}
+	return facts.result()
+}
+
+func (f isolationFacts) result() check.Result {
+	var found findings
+	for _, agent := range f.off {
+		command := "rulith isolation on"
+		if agent != folders.DefaultAgent {
+			command += " --agent " + agent
+		}
+		found.add(check.Warn, fmt.Sprintf("isolation is off for Agent %s, so its commands can read credentials", agent), "run `"+command+"`")
+	}
+	if f.selfTest != nil {
+		found.add(check.Fail, fault.From(f.selfTest).Cause(), fault.From(f.selfTest).Fix())
+		return found.result("isolation", "")
+	}
+	found.add(check.OK, "a sandboxed command could not read the decoy credential", "")
+	for _, gap := range f.gaps {
+		found.add(check.Warn, gap, "use a newer kernel")
+	}
+	if f.nodeWorker {
+		found.add(check.OK, "the Node Worker isolates its own commands, without Rulith's extras: "+
+			"it does not hide your other secrets, close the host's sockets or guard git's hooks and config", "")
+	}
+	return found.result("isolation", "")
+}
