@@ -47,6 +47,20 @@ func TestSwitchingOffWaitsForTheRunningCommand(t *testing.T) {
 	}
 }
 
+func TestSwitchingBackCallsOffTheRestart(t *testing.T) {
+	h := newHome(t)
+	h.start()
+	worker := h.awaitRole("worker", control.Running, 0).PID
+	command := h.command("default", true)
+	_, err := manage.IsolationOff(h.ctx(), h.Layout, "default")
+	h.must(err)
+	turn, err := manage.IsolationOn(h.ctx(), h.Layout, "default")
+	h.must(err)
+	if status := h.reload(); turn.Restart != "" || !command.Alive() || status.Agents[0].RestartPending || status.Role("default", "worker").PID != worker {
+		t.Errorf("after %+v the status is %+v", turn, status)
+	}
+}
+
 func TestARunningCommandDelaysNoOtherChange(t *testing.T) {
 	h := newHome(t)
 	worker := h.start().Role("default", "worker").PID

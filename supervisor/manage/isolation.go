@@ -131,6 +131,7 @@ func (t *Turn) tellSupervisor(ctx context.Context, l folders.Layout) error {
 	case !t.Changed:
 	case err != nil, state == control.Stopped, state == control.Blocked:
 		t.Restart = RestartAtNextStart
+	case state == control.Running && t.Isolation == control.IsolationOn: // it never lost its isolation, or has it back
 	default:
 		t.Restart = RestartNow
 	}
