@@ -1,0 +1,55 @@
+package main
+
+import (
+	"context"
+	"strings"
+
+	"github.com/rulith-dev/rulith/internal/fault"
+	"github.com/rulith-dev/rulith/runtime/running"
+	"github.com/rulith-dev/rulith/supervisor/manage"
+)
+
+// ask is nil once the question is answered with yes.
+func (a *app) ask(ctx context.Context, q manage.Question) error {
+	if yes, err := a.confirm(ctx, q.Text, q.Explanation, q.Yes, q.No); yes || err != nil {
+		return err
+	}
+	return fault.New(fault.Failed, "cancelled; nothing was changed")
+}
+
+// reportUnless is report for a change that may have failed half way: a person still sees what was done.
+func (a *app) reportUnless(failure error, result any, human func()) error {
+	if failure == nil {
+		return a.report(result, human)
+	}
+	if !a.json {
+		human()
+	}
+	return failure
+}
+
+func (a *app) printWithdrawal(w manage.Withdrawal) {
+	for _, p := range w.Revoked {
+		switch {
+		case p.Trouble() != "":
+			a.say("Revoked %s, which %s.", p.Path, p.Trouble())
+		case len(p.SharedWith) > 0:
+			a.say("Revoked %s. It stays open for %s.", p.Path, strings.Join(p.SharedWith, ", "))
+		default:
+			a.say("Revoked %s.", p.Path)
+		}
+	}
+	a.printEnded(w.Ended)
+}
+
+func (a *app) printEnded(e running.Ended) {
+	for _, p := range e.Stopped {
+		a.say("Stopped %s (pid %d).", p.Name, p.PID)
+	}
+	for _, p := range e.Survivors {
+		a.say("Could not stop %s (pid %d): %s.", p.Name, p.PID, p.Reason)
+	}
+	for _, finding := range e.SetAside {
+		a.note("warning: %s", finding)
+	}
+}
