@@ -61,7 +61,7 @@ func (u *uninstall) accountLeftovers(left *leftovers) {
 	if l.Home == l.DefaultHome() {
 		left.files = []string{l.Run(), l.Logs()}
 	} else {
-		left.files = append(matching(l.Run(), "control.sock", "settings.lock", "supervisor.lock", "supervisor.json", "supervisor.err"), matching(l.Logs(), "rulith.log*")...)
+		left.files = append(matching(l.Run(), "commands", "decoy", "control.sock", "settings.lock", "supervisor.lock", "supervisor.json", "supervisor.err"), matching(l.Logs(), "rulith.log*")...)
 	}
 
 	agents, err := settings.Agents(l)

@@ -60,7 +60,7 @@ func Uninstall(ctx context.Context, o UninstallOptions) (Removal, error) {
 	}
 	if plan.Changed {
 		question := Question{Text: "Uninstall Rulith?", Yes: "Uninstall", No: "Keep Rulith",
-			Explanation: "This stops the Agents and removes the program, its releases, logs and tool folders.\n"}
+			Explanation: "This stops the Agents and their commands, revokes their projects,\nand removes the program, its releases, logs and tool folders.\n"}
 		if o.Purge {
 			question.Explanation += "Settings, credentials and Adapters are erased too, for good."
 		} else {
@@ -116,6 +116,7 @@ func (u *uninstall) run(ctx context.Context) (Removal, error) {
 	// Nothing is taken from under a process that still runs.
 	u.undo(ctx, isUnit)
 	u.stopSupervisor(ctx)
+	u.endAccess(ctx)
 	if len(u.failures) == 0 {
 		u.removeFiles(ctx)
 		u.closeLedger(ctx, unlock)
@@ -142,7 +143,7 @@ func (u *uninstall) readLedger() (err error) {
 		_, err = u.ledger.SetAside()
 	}
 	for _, e := range u.entries {
-		if _, known := kinds()[e.Kind]; !known {
+		if !canUndo(e) {
 			u.result.warn(fmt.Sprintf("this rulith cannot undo the change of kind %q to %s, so it stays in %s", e.Kind, e.Path, u.ledger.Path),
 				"run `rulith uninstall` with the newer rulith that made it")
 		}
@@ -227,7 +228,7 @@ func (u *uninstall) removeFiles(ctx context.Context) {
 func (u *uninstall) closeLedger(ctx context.Context, unlock func()) {
 	dir := filepath.Dir(u.ledger.Path)
 	keep := len(u.failures) > 0 || !u.asRoot && len(u.result.Kept) > 0 ||
-		slices.ContainsFunc(u.entries, func(e ledger.Entry) bool { _, known := kinds()[e.Kind]; return !known })
+		slices.ContainsFunc(u.entries, func(e ledger.Entry) bool { return !canUndo(e) })
 	u.undo(ctx, func(e ledger.Entry) bool { return e.Kind == kindFolder || e.Kind == kindFound && !keep })
 	if keep || len(u.failures) > 0 {
 		return

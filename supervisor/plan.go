@@ -25,6 +25,8 @@ type plan struct {
 	off    string          // why the role is not to run
 	broken control.Trouble // why its settings do not let it run
 
+	signOuts int // of its Agent, since the supervisor started
+
 	release string // tells one installed release from another
 	node    string
 	path    string // from `paths`

@@ -95,7 +95,8 @@ func (s *supervisor) adopt(name string, read reading, verified *release.Verified
 	for kind, r := range a.roles {
 		p := plan{broken: a.trouble}
 		if a.settings != nil {
-			p = planRole(s.Options, s.record, name, kind, *a.settings, read.tools)
+			p = planRole(s.optionsFor(a), s.record, name, kind, *a.settings, read.tools)
+			p.signOuts = a.signOuts
 		}
 		if kind == control.WorkerRole {
 			p = s.postpone(a, p, read.unfinished)

@@ -8,10 +8,11 @@ import (
 
 func (s *supervisor) handlers() map[control.Operation]control.Handler {
 	return map[control.Operation]control.Handler{
-		control.OpStatus: s.thenStatus(func() error { return nil }),
-		control.OpReload: s.thenStatus(s.reloadOnRequest),
-		control.OpStop:   s.thenStatus(func() error { s.stop(); return nil }),
-		control.OpWatch:  s.streamStatus,
+		control.OpStatus:  s.thenStatus(func() error { return nil }),
+		control.OpReload:  s.thenStatus(s.reloadOnRequest),
+		control.OpStop:    s.thenStatus(func() error { s.stop(); return nil }),
+		control.OpSignOut: s.signOut,
+		control.OpWatch:   s.streamStatus,
 	}
 }
 

@@ -52,6 +52,7 @@ type agent struct {
 	settings *settings.Settings
 	trouble  control.Trouble
 	removed  bool
+	signOuts int
 	roles    map[string]*role
 	// restartPending is for status; waiting is set while a goroutine waits for the commands that it is due to.
 	restartPending, waiting bool

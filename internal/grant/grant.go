@@ -11,6 +11,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"syscall"
 
@@ -90,9 +91,6 @@ func Take(ctx context.Context, l folders.Layout, pick func(Grant) bool) ([]Grant
 	return bookOf(l).take(ctx, pick)
 }
 
-// Undo is the ledger's undo for an entry of this Kind.
-func Undo(l folders.Layout, e ledger.Entry) error { return bookOf(l).restore(grantOf(e)) }
-
 func grantOf(e ledger.Entry) Grant {
 	return Grant{Agent: e.Agent, Path: e.Path, identity: e.Value, earlier: e.Earlier}
 }
@@ -138,6 +136,10 @@ func (b book) give(ctx context.Context, agent, dir string, allowed func() error)
 }
 
 func (b book) take(ctx context.Context, pick func(Grant) bool) (taken []Grant, err error) {
+	// Without its folder there is no ledger, and no place for its lock.
+	if _, err := os.Stat(filepath.Dir(b.ledger.Path)); errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
 	_, err = b.ledger.Undo(ctx, func(e ledger.Entry) bool { return e.Kind == Kind && pick(grantOf(e)) },
 		ledger.Undoers{Kind: func(_ context.Context, e ledger.Entry) error {
 			err := b.restore(grantOf(e))

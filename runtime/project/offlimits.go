@@ -13,6 +13,7 @@ import (
 	"github.com/rulith-dev/rulith/internal/settings"
 	"github.com/rulith-dev/rulith/manifest/installed"
 	"github.com/rulith-dev/rulith/runtime/hidden"
+	"github.com/rulith-dev/rulith/runtime/sandbox"
 )
 
 // place is something that no project may be or hold.
@@ -52,6 +53,11 @@ func offLimits(l folders.Layout, r *installed.Record, getenv func(string) string
 	for _, profile := range pathentry.Profiles(l, getenv) {
 		places = append(places, place{what: "the profile that puts rulith on the PATH", path: profile, counts: pathentry.HasBlock})
 	}
+	return places
+}
+
+// systemFolders are those that the sandbox replaces with its own.
+func systemFolders() (places []place) {
 	if runtime.GOOS != "windows" {
 		for _, dir := range []string{"/proc", "/sys", "/dev", "/run"} {
 			places = append(places, place{what: "the system's folder", path: dir, whole: true})
@@ -74,6 +80,21 @@ func secrets(l folders.Layout, isolation settings.Isolation, getenv func(string)
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
+}
+
+// objectionToOpening also minds secrets, and what root is a bind mount of or has mounted in it.
+func objectionToOpening(l folders.Layout, r *installed.Record, isolation settings.Isolation, root string) (string, error) {
+	places := append(offLimits(l, r, os.Getenv), secrets(l, isolation, os.Getenv)...)
+	if why := objection(root, slices.Concat(places, systemFolders())); why != "" {
+		return why, nil
+	}
+	names, err := sandbox.EveryName(root)
+	for _, name := range names[min(1, len(names)):] {
+		if why := objection(name, places); why != "" {
+			return "shares a mount with " + name + ", which " + why, nil
+		}
+	}
+	return "", err
 }
 
 // objection completes "it …" with why root, a real path, may not be a project, or is "".

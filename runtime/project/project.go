@@ -78,11 +78,12 @@ func Open(ctx context.Context, l folders.Layout, r *installed.Record, agent, nam
 		if err != nil {
 			return err
 		}
-		if why := objection(root, append(offLimits(l, r, os.Getenv), secrets(l, s.Isolation, os.Getenv)...)); why != "" {
+		why, err := objectionToOpening(l, r, s.Isolation, root)
+		if why != "" {
 			return fault.New(fault.Unprotected, "%s may not be a project: it %s", root, why).
 				Hint("open a folder that holds only the work, such as one repository")
 		}
-		return nil
+		return err
 	})
 	if err != nil {
 		return p, false, err
@@ -196,7 +197,7 @@ func Check(l folders.Layout, r *installed.Record, agent, root string) error {
 	if p.State != grant.Intact {
 		return fault.New(fault.Refused, "the project %s %s", root, p.Trouble()).Hint("put it back, or run `%s`", revoke)
 	}
-	if why := objection(root, offLimits(l, r, os.Getenv)); why != "" {
+	if why := objection(root, append(offLimits(l, r, os.Getenv), systemFolders()...)); why != "" {
 		return fault.New(fault.Unprotected, "%s may no longer be a project: it %s", root, why).Hint("run `%s`", revoke)
 	}
 	return nil

@@ -23,22 +23,25 @@ type Operation string
 
 // The operations. Each is answered with the status that follows it.
 const (
-	OpStatus Operation = "status"
-	OpReload Operation = "reload"
-	OpStop   Operation = "stop"
-	OpWatch  Operation = "watch" // answered again after every change
+	OpStatus  Operation = "status"
+	OpReload  Operation = "reload"
+	OpStop    Operation = "stop"
+	OpSignOut Operation = "sign-out"
+	OpWatch   Operation = "watch" // answered again after every change
 )
 
 // Request is the one line that a client sends.
 type Request struct {
 	Protocol  string    `json:"protocol"`
 	Operation Operation `json:"operation"`
+	Agent     string    `json:"agent,omitempty"` // for OpSignOut
 }
 
 // Reply is a line that the supervisor sends.
 type Reply struct {
 	Protocol string       `json:"protocol"`
 	Status   Status       `json:"status,omitzero"`
+	Deployed []string     `json:"deployed,omitempty"` // from OpSignOut
 	Error    *fault.Error `json:"error,omitempty"`
 }
 

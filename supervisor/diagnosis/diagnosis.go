@@ -15,6 +15,7 @@ import (
 	"github.com/rulith-dev/rulith/internal/printable"
 	"github.com/rulith-dev/rulith/internal/protect"
 	"github.com/rulith-dev/rulith/manifest/installed"
+	"github.com/rulith-dev/rulith/runtime/project"
 	"github.com/rulith-dev/rulith/supervisor/control"
 	"github.com/rulith-dev/rulith/supervisor/service"
 )
@@ -53,6 +54,7 @@ func Run(ctx context.Context, l folders.Layout, fix bool) (Report, error) {
 			credentials(l, unprotected),
 			isolation(ctx, l, record, nodeWorker),
 			agentSettings(l),
+			project.Diagnose(l, record),
 			service.Check(ctx, l, record),
 			roles(ctx, l),
 			pathentry.Check(l, os.Getenv),

@@ -87,11 +87,7 @@ func eraseCredentials(prefix string, object *jsondoc.Value) (keys []string) {
 }
 
 func isCredential(name string, v *jsondoc.Value) bool {
-	if v.Kind != jsondoc.String && v.Kind != jsondoc.Number {
-		return false
-	}
-	// A connection's name is no secret, but is half of the Worker's sign-in.
-	return settings.IsSecret(name, v.Text) || strings.EqualFold(name, "RULITH_CONNECTION") && strings.TrimSpace(v.Text) != ""
+	return (v.Kind == jsondoc.String || v.Kind == jsondoc.Number) && settings.IsCredential(name, v.Text)
 }
 
 // eraseItems takes the secrets out of a list such as a role's arguments, each with its flag.
@@ -114,4 +110,6 @@ func eraseItems(name string, list *jsondoc.Value) bool {
 	return changed
 }
 
-func isBareFlag(word string) bool { return strings.HasPrefix(word, "-") && !strings.Contains(word, "=") }
+func isBareFlag(word string) bool {
+	return strings.HasPrefix(word, "-") && !strings.Contains(word, "=")
+}
