@@ -105,7 +105,8 @@ func cutValue(s string) (value, rest string, ok bool) {
 			kept = len(out)
 		}
 	}
-	return string(out[:kept]), s[min(i, len(s)):], !quoted
+	value, _, _ = strings.Cut(string(out[:kept]), "\x00")
+	return value, s[min(i, len(s)):], !quoted
 }
 
 func formatConfig(entries []entry) string {

@@ -167,7 +167,7 @@ func (w *walk) subfolders(path string) (paths []string) {
 		w.problem(dir, err)
 	}
 	for _, e := range entries {
-		if strings.Contains(e.Name(), asideTag) && w.sweeping && !e.IsDir() {
+		if strings.Contains(e.Name(), asideTag) {
 			continue
 		}
 		if sub, info := w.follow(filepath.Join(dir, e.Name())); info != nil && info.IsDir() {
