@@ -28,7 +28,8 @@ func TestConfigIsReadAsGitReadsIt(t *testing.T) {
 			if !found {
 				value = "true"
 			}
-			want = append(want, key[:strings.Index(key, ".")]+key[strings.LastIndex(key, "."):]+"="+value)
+			parts := strings.Split(key, ".")
+			want = append(want, parts[0]+"."+parts[len(parts)-1]+"="+value)
 		}
 		entries, ok := parseConfig(text)
 		for _, e := range entries {
