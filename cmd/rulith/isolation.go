@@ -38,7 +38,7 @@ func (a *app) isolationOffCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "off",
 		Short:   "Run an Agent's commands without isolation, after a question",
-		Long:    "Run an Agent's commands without isolation, after a question.\n" + manage.IsolationWarning,
+		Long:    "Run an Agent's commands without isolation, after a question.\n" + manage.IsolationOffQuestion().Explanation,
 		Example: "  rulith isolation off\n  rulith isolation off --agent review --yes",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -50,15 +50,14 @@ func (a *app) isolationOffCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			turn, agreed := manage.Turn{Switch: position}, false
+			turn := manage.Turn{Switch: position}
 			if position.Isolation == control.IsolationOn {
-				agreed, err = a.confirm(cmd.Context(), manage.IsolationQuestion, manage.IsolationWarning, manage.IsolationYes, manage.IsolationNo)
-			}
-			if agreed {
-				turn, err = manage.IsolationOff(cmd.Context(), l, a.agent)
-			}
-			if err != nil {
-				return err
+				if err := a.ask(cmd.Context(), manage.IsolationOffQuestion()); err != nil {
+					return err
+				}
+				if turn, err = manage.IsolationOff(cmd.Context(), l, a.agent); err != nil {
+					return err
+				}
 			}
 			return a.report(turn, func() {
 				a.say("%s", turn.Notice())
@@ -92,12 +91,7 @@ running. Exits 1, with the switch on, if a process could not be stopped.`,
 			}
 			return errors.Join(err, a.report(turn, func() {
 				a.say("%s", turn.Notice())
-				for _, p := range turn.Stopped {
-					a.say("Stopped %s.", p)
-				}
-				for _, finding := range turn.SetAside {
-					a.note("warning: %s", finding)
-				}
+				a.printEnded(*turn.Ended)
 			}))
 		},
 	}

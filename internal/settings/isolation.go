@@ -30,7 +30,6 @@ func readIsolation(d *jsondoc.Document) Isolation {
 	return isolation
 }
 
-// A relative path would name something else in every project.
 // SwitchIsolation is the change that turns an Agent's switch. Unlike other
 // settings it is not for Set, since a question comes before turning it off.
 func SwitchIsolation(on bool) Change {
@@ -40,6 +39,7 @@ func SwitchIsolation(on bool) Change {
 	return put(jsondoc.NewBool(true), "isolation", "off")
 }
 
+// A relative path would name something else in every project.
 func readPaths(d *jsondoc.Document, object *jsondoc.Value, name string) []string {
 	paths := d.Strings(object, name)
 	for i, path := range paths {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
-	"github.com/rulith-dev/rulith/internal/printable"
 	"github.com/rulith-dev/rulith/internal/proctree"
 	"github.com/rulith-dev/rulith/internal/settings"
 	"github.com/rulith-dev/rulith/manifest/installed"
@@ -17,14 +16,16 @@ import (
 	"github.com/rulith-dev/rulith/supervisor/control"
 )
 
-// What must be asked before IsolationOff. Keeping isolation is the default.
-const (
-	IsolationQuestion = "Run model commands without isolation?"
-	IsolationWarning  = "Commands will be able to read everything this account can, Rulith's credentials included.\n" +
-		"Credential-shaped variables are still kept out of their environment."
-	IsolationYes = "Run without isolation"
-	IsolationNo  = "Keep isolation"
-)
+// IsolationOffQuestion must be answered with yes before IsolationOff.
+func IsolationOffQuestion() Question {
+	return Question{
+		Text: "Run model commands without isolation?",
+		Explanation: "Commands will be able to read everything this account can, Rulith's credentials included.\n" +
+			"Credential-shaped variables are still kept out of their environment.",
+		Yes: "Run without isolation",
+		No:  "Keep isolation",
+	}
+}
 
 // Restart is when an Agent's Worker takes a turn of the switch. New commands of
 // `rulith exec` take it at once.
@@ -115,7 +116,7 @@ func IsolationOn(ctx context.Context, l folders.Layout, agent string) (Turn, err
 		err = awaitUnisolatedWorker(ctx, l, agent)
 	}
 	if len(ended.Survivors) > 0 {
-		err = errors.Join(stillUnisolated(ended.Survivors), err)
+		err = errors.Join(fault.New(fault.Failed, "isolation is on, but some unisolated processes could not be stopped").Hint(running.SurvivorsAdvice), err)
 	}
 	return turn, err
 }
@@ -152,10 +153,3 @@ func awaitUnisolatedWorker(ctx context.Context, l folders.Layout, agent string) 
 	return err
 }
 
-func stillUnisolated(survivors []proctree.Process) error {
-	failure := fault.New(fault.Failed, "isolation is on, but these unisolated processes could not be stopped")
-	for _, p := range survivors {
-		failure = failure.Detail(printable.Line(p.String()))
-	}
-	return failure.Hint(running.SurvivorsAdvice)
-}

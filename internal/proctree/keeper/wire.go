@@ -21,7 +21,7 @@ const (
 	Name = "rulith-keeper"
 	// Variable makes a process a keeper when it is set to Name.
 	Variable = "RULITH_PROCESS"
-	// EndAll, in the place of a signal, ends the tree.
+	// EndAll ends the tree when it is sent in the place of a signal.
 	EndAll = 0
 )
 
