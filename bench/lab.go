@@ -49,8 +49,12 @@ func (l *lab) close() {
 func (l *lab) path(name string) string { return filepath.Join(l.dir, name) }
 
 func (l *lab) command(program string, args ...string) (*exec.Cmd, error) {
+	return l.commandIn(l.dir, program, args...)
+}
+
+func (l *lab) commandIn(dir, program string, args ...string) (*exec.Cmd, error) {
 	cmd := exec.CommandContext(l.ctx, program, args...)
-	cmd.Dir = l.dir
+	cmd.Dir = dir
 	cmd.Env = []string{
 		"PATH=" + l.path("bin") + ":" + os.Getenv("PATH"),
 		"HOME=" + l.path("home"), "RULITH_SYSTEM=" + l.path("system"), "COSIGN_PASSWORD=",
