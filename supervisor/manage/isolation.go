@@ -152,4 +152,3 @@ func awaitUnisolatedWorker(ctx context.Context, l folders.Layout, agent string) 
 	}
 	return err
 }
-
