@@ -93,7 +93,7 @@ func Run(ctx context.Context, l folders.Layout, r Request) (Result, error) {
 	}
 
 	result.Code, result.Cut = wait(ctx, p)
-	if result.Cut == nil && result.Code == killed && a.stillHolds() != nil {
+	if result.Cut == nil && result.Code != 0 && a.stillHolds() != nil {
 		result.Cut = ErrAccessEnded
 	}
 	if a.git != nil {
