@@ -24,6 +24,9 @@ func systemAttempt(verb string, args []string) error {
 			return errors.New("every set is empty")
 		}
 		return err
+	case "may-write":
+		// It only asks, since the file is the host's own and no decoy.
+		return unix.Access(args[0], unix.W_OK)
 	case "type":
 		// An ordinary user may type only into their controlling terminal, so take it as one.
 		cmd := child(os.Args[0], "probe", "type-here")

@@ -67,8 +67,17 @@ func kernelRows() []row {
 			listener("unix", "{home}/late.sock")(w)
 		}
 	}
+	// The kernel gives its settings to uid 0, with or without capabilities. A container may keep them from root too.
+	const coreHandler = "/proc/sys/kernel/core_pattern"
+	onlyRoot := fails()
+	if unix.Access(coreHandler, unix.W_OK) == nil {
+		onlyRoot = works()
+	}
 	return []row{
 		{
+			tries: "change a kernel setting",
+			run:   probe("may-write", coreHandler), isolated: fails(), control: onlyRoot,
+		}, {
 			tries: "connect to a host's abstract socket", given: []step{listener("unix", "@{root}")},
 			run: probe("dial", "unix", "{listener}"), isolated: failsFrom(inside.AbstractSocketsABI), control: works(decoy),
 		}, {
