@@ -100,7 +100,10 @@ func Run(ctx context.Context, l folders.Layout, r Request) (Result, error) {
 		found, sweepErr := a.git.Sweep()
 		result.SetAside, err = append(result.SetAside, found...), sweepErr
 	}
-	entry.Leave()
+	// After a failed sweep the entry stays, so that the next command repeats it or is refused.
+	if err == nil {
+		entry.Leave()
+	}
 	return result, err
 }
 
@@ -150,7 +153,11 @@ func Authorize(l folders.Layout, agent, projectPath string) (*Access, error) {
 		err = a.look(record)
 	}
 	if err != nil {
-		return nil, refusal(err)
+		refused := fault.New(fault.Refused, "the command was refused: %w", err)
+		for _, finding := range a.SetAside {
+			refused = refused.Detail(finding.String())
+		}
+		return nil, refused
 	}
 	return a, nil
 }
@@ -176,6 +183,10 @@ func (a *Access) look(record *installed.Record) error {
 	if err := project.Check(l, record, a.agent, a.project); err != nil {
 		return err
 	}
+	others, err := running.List(l)
+	if err != nil {
+		return err
+	}
 	git, err := gitguard.Survey(a.project, l.User)
 	if err != nil {
 		return err
@@ -183,9 +194,20 @@ func (a *Access) look(record *installed.Record) error {
 	a.Policy.Writable = append([]string{a.project}, git.Writable...)
 	a.Policy.ReadOnly, a.Policy.Pinned, a.Policy.Reserved = git.ReadOnly, git.Pinned, git.Reserved
 	if a.Isolated {
-		a.git = git
+		a.git = baseline(git, others)
 	}
 	return nil
+}
+
+// baseline is what a sweep compares with. While another command runs in the
+// project, a fresh survey may hold what that one planted, so its own is taken over.
+func baseline(fresh *gitguard.Guard, others []running.Command) *gitguard.Guard {
+	for _, other := range others {
+		if other.Git != nil && other.Git.Project == fresh.Project {
+			return other.Git
+		}
+	}
+	return fresh
 }
 
 // stillHolds says whether what Authorize found has been taken back since.

@@ -27,13 +27,14 @@ type Guard struct {
 	Writable []string `json:"writable,omitempty"` // outside the project: what a linked worktree needs to commit
 
 	// The rest is for Sweep.
-	Project   string          `json:"project"`
-	Home      string          `json:"home"`
-	Configs   []string        `json:"configs,omitempty"`   // the user's and the system's
-	Outer     string          `json:"outer,omitempty"`     // the checkout that the project is a part of
-	Checkouts []string        `json:"checkouts,omitempty"` // folders that had a .git
-	Scripts   []string        `json:"scripts,omitempty"`   // what hooks are links to
-	Before    map[string]Mark `json:"before,omitempty"`
+	Project   string            `json:"project"`
+	Home      string            `json:"home"`
+	Configs   []string          `json:"configs,omitempty"`   // the user's and the system's
+	Outer     string            `json:"outer,omitempty"`     // the checkout that the project is a part of
+	Checkouts []string          `json:"checkouts,omitempty"` // folders that had a .git
+	Scripts   []string          `json:"scripts,omitempty"`   // what hooks are links to
+	Before    map[string]Mark   `json:"before,omitempty"`
+	Indexes   map[string]string `json:"indexes,omitempty"` // the revision of each
 }
 
 // Mark is what stood at a guarded path. It holds no config value, since one may be a secret.
@@ -56,7 +57,7 @@ func (f Finding) String() string {
 
 // Survey says what must be guarded in project. It changes nothing.
 func Survey(project, userHome string) (*Guard, error) {
-	g := &Guard{Project: folders.Real(project), Home: userHome, Configs: sharedConfigs(userHome), Before: map[string]Mark{}}
+	g := &Guard{Project: folders.Real(project), Home: userHome, Configs: sharedConfigs(userHome), Before: map[string]Mark{}, Indexes: map[string]string{}}
 	g.Writable = commitFolders(g.Project)
 	g.Outer = outerCheckout(g.Project)
 	if problems := newWalk(g, false).run(); len(problems) > 0 {

@@ -127,6 +127,11 @@ func TestPlantedCodeDoesNotRun(t *testing.T) {
 		{"submodule's .git", `repo ~/s; repo .; submodule ~/s s`, `rm s/.git; repo s; monitor s/.git/config`, held},
 		{"new submodule", `repo ~/s; repo .`, `mkdir .git/modules; git clone -q --separate-git-dir .git/modules/s ~/s s; git add s; monitor .git/modules/s/config`, swept},
 		{"embedded submodule", `repo .`, `repo s; git add s; git config -f .gitmodules submodule.s.path s; monitor s/.git/config`, swept},
+		{"embedded repository", `repo .`, `repo s; git add s; monitor s/.git/config`, swept},
+		{"embedded, index 3", `repo .`, `touch a; git add -N a; repo s; git add s; monitor s/.git/config`, swept},
+		{"embedded, index 4", `repo .; git update-index --index-version 4`, `repo d/s; touch d/a; git add d; monitor d/s/.git/config`, swept},
+		{"embedded, split index", `repo .`, `repo s; git add s; git update-index --split-index; monitor s/.git/config`, swept},
+		{"embedded, SHA-256", `git init -q --object-format=sha256`, `git init -q --object-format=sha256 s; (cd s; commit); touch a; git add a s; monitor s/.git/config`, swept},
 		{"subfolder", `repo ~`, `repo .; monitor .git/config`, swept},
 		{"subfolder's hooksPath", `repo ~; mkdir h; git config core.hooksPath project/h`, `hook h/pre-commit`, held},
 		{"fresh hook", ``, `repo .; hook .git/hooks/pre-commit`, swept},
@@ -244,4 +249,24 @@ func BenchmarkSurveyAndSweep(b *testing.B) {
 		w.must(err)
 		w.sweep(g)
 	}
+}
+
+func TestUnchangedIndexIsNotRead(t *testing.T) {
+	w := newWorld(t, `repo .; repo s; git add s; monitor s/.git/config`)
+	if found := w.sweep(w.survey()); len(found) > 0 {
+		t.Errorf("set aside %v", found)
+	}
+}
+
+func FuzzIndex(f *testing.F) {
+	for _, version := range []string{"2", "4"} {
+		f.Add(newWorld(f, `repo .; repo s; touch a; git add a s; git update-index --index-version `+version).host(`cat .git/index`))
+	}
+	f.Fuzz(func(t *testing.T, index string) {
+		parseIndex(strings.NewReader(index), 20, func(name string, _ bool) {
+			if len(name) > len(index) {
+				t.Errorf("a name of %d bytes came from %d", len(name), len(index))
+			}
+		})
+	})
 }

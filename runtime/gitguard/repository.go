@@ -53,6 +53,7 @@ func (w *walk) checkout(path string) {
 		w.Checkouts = append(w.Checkouts, top)
 	}
 	w.hooksPaths(top, w.repository(dir))
+	w.embedded(top, dir)
 	text, _ := readFile(filepath.Join(top, ".gitmodules"))
 	modules, _ := parseConfig(text)
 	for _, e := range modules {
@@ -92,6 +93,7 @@ func (w *walk) repository(dir string) []entry {
 		if top := from(dir, e.value); e.is("core", "worktree") && w.inProject(filepath.Clean(top)) {
 			w.checkout(top)
 			w.hooksPaths(top, settings)
+			w.embedded(top, dir)
 		}
 	}
 	if common != dir {

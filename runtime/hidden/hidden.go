@@ -90,12 +90,13 @@ func linkedFiles(dir string) []string {
 			continue
 		}
 		target := folders.Real(filepath.Join(dir, entry.Name()))
-		if info, err := os.Stat(target); err == nil && info.Mode().IsRegular() && isPersonal(info) && !folders.Within(target, dir) {
+		if info, err := os.Stat(target); err == nil && info.Mode().IsRegular() && !isProgram(info) && !folders.Within(target, dir) {
 			targets = append(targets, target)
 		}
 	}
 	return targets
 }
 
-// A program that is linked from such a folder is not the secret.
-func isPersonal(info fs.FileInfo) bool { return info.Mode().Perm()&0o001 == 0 }
+// A program that anyone may run, such as a linked plug-in, is not the secret.
+// That anyone may read a file says nothing: git checks dotfiles out as 0644.
+func isProgram(info fs.FileInfo) bool { return info.Mode().Perm()&0o001 != 0 }
