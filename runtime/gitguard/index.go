@@ -63,7 +63,7 @@ func (w *walk) embedded(top, dir string) {
 // which it is. The wrong reading soon ends, and at worst names a folder too many.
 func readIndex(path string, visit func(name string, gitlink bool)) error {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return nil //nolint:nilerr // git finds no entry there either
+		return nil // git finds no entry there either
 	} else if info.Size() > maxIndex {
 		return errHugeIndex
 	}
