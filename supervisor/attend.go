@@ -166,13 +166,8 @@ func (a *attendance) hear(event child.Event) {
 func (a *attendance) awaitSetup(reason string) {
 	a.needsSetup = true
 	a.say("waits for a change of settings: %s", reason)
-	example := "agent.env.RULITH_TOKEN"
-	if a.role.kind == control.WorkerRole {
-		example = "worker.env.RULITH_CONNECTION_KEY"
-	}
-	fix := fmt.Sprintf("change its settings, as in `rulith config set %s%s`; it then starts by itself", example, a.agentFlag())
 	a.change(func(r *role) {
-		r.enter(control.NeedsSetup, control.Trouble{Reason: reason, Fix: fix})
+		r.enter(control.NeedsSetup, control.Trouble{Reason: reason, Fix: r.setupHint()})
 		r.status.Availability, r.status.Crashes = "", 0
 	})
 }
@@ -234,12 +229,20 @@ func (k *keeper) quote(words string) string {
 }
 
 func (k *keeper) logsHint() string {
-	return fmt.Sprintf("see `rulith logs --role %s%s`", k.role.kind, k.agentFlag())
+	return fmt.Sprintf("see `rulith logs --role %s%s`", k.role.kind, k.role.agentFlag())
 }
 
-func (k *keeper) agentFlag() string {
-	if k.role.agent == folders.DefaultAgent {
+func (r *role) setupHint() string {
+	example := "agent.env.RULITH_TOKEN"
+	if r.kind == control.WorkerRole {
+		example = "worker.env.RULITH_CONNECTION_KEY"
+	}
+	return fmt.Sprintf("change its settings, as in `rulith config set %s%s`; it then starts by itself", example, r.agentFlag())
+}
+
+func (r *role) agentFlag() string {
+	if r.agent == folders.DefaultAgent {
 		return ""
 	}
-	return " --agent " + k.role.agent
+	return " --agent " + r.agent
 }

@@ -22,10 +22,8 @@ import (
 // plan is all that decides how a role is started. A role is restarted exactly
 // when its plan changes, so an edit that changes nothing for it leaves it alone.
 type plan struct {
-	off    string          // why the role is not to run
+	off    control.Trouble // why the role is not to run
 	broken control.Trouble // why its settings do not let it run
-
-	signOuts int // of its Agent, since the supervisor started
 
 	release string // tells one installed release from another
 	node    string
@@ -47,12 +45,12 @@ const (
 func planRole(o Options, record *installed.Record, agent, kind string, s settings.Settings, tools string) plan {
 	if o.Roles != nil {
 		if !slices.Contains(o.Roles, kind) {
-			return plan{off: "left out by --role"}
+			return plan{off: control.Trouble{Reason: "left out by --role"}}
 		}
 		s.Roles = o.Roles
 	}
 	if !s.Runs(kind) {
-		return plan{off: "turned off in its settings"}
+		return plan{off: control.Trouble{Reason: "turned off in its settings"}}
 	}
 	own := s.Role(kind)
 	for _, name := range slices.Sorted(maps.Keys(own.Env)) {

@@ -66,7 +66,7 @@ func (s *supervisor) reload(verified *release.Verified) error {
 			if _, found := readings[name]; !found {
 				a.removed = true
 				for _, r := range a.roles {
-					s.assign(r, plan{off: "its Agent was removed"}, nil)
+					s.assign(r, plan{off: control.Trouble{Reason: "its Agent was removed"}}, nil)
 				}
 			}
 		}
@@ -86,17 +86,20 @@ func (s *supervisor) adopt(name string, read reading, verified *release.Verified
 		s.agents[name] = a
 	}
 	if a.removed {
-		a.removed, a.settings = false, nil
+		a.removed, a.signedOut, a.settings = false, false, nil
 	}
 	s.notice(&a.trouble, read.err)
 	if read.err == nil {
+		a.signedOut = a.signedOut && reflect.DeepEqual(a.settings, &read.settings)
 		a.settings = &read.settings
 	}
 	for kind, r := range a.roles {
 		p := plan{broken: a.trouble}
 		if a.settings != nil {
 			p = planRole(s.optionsFor(a), s.record, name, kind, *a.settings, read.tools)
-			p.signOuts = a.signOuts
+		}
+		if a.signedOut && p.off.Reason == "" {
+			p = signedOutPlan(r)
 		}
 		if kind == control.WorkerRole {
 			p = s.postpone(a, p, read.unfinished)

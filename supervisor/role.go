@@ -58,13 +58,17 @@ func (s *supervisor) assign(r *role, p plan, verified *release.Verified) {
 	}
 	if previous != nil {
 		previous.cancel()
-		s.say("%s has new settings or a new release", r.source())
+		if p.off.Reason != "" {
+			s.say("%s stops: %s", r.source(), p.off.Reason)
+		} else {
+			s.say("%s has new settings or a new release", r.source())
+		}
 	}
 
 	r.status.Crashes = 0
 	switch {
-	case p.off != "":
-		r.enter(control.Stopped, control.Trouble{Reason: p.off})
+	case p.off.Reason != "":
+		r.enter(control.Stopped, p.off)
 	case p.broken.Reason != "":
 		r.enter(control.Blocked, p.broken)
 		s.say("%s is blocked: %s", r.source(), p.broken.Reason)
@@ -84,7 +88,7 @@ func (s *supervisor) assign(r *role, p plan, verified *release.Verified) {
 		if previous != nil {
 			<-previous.done
 		}
-		if p.off == "" && p.broken.Reason == "" {
+		if p.off.Reason == "" && p.broken.Reason == "" {
 			// Neither the verification nor the chain of earlier keepers stays in memory.
 			first := verified
 			previous, verified = nil, nil

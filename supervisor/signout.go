@@ -10,13 +10,9 @@ import (
 	"github.com/rulith-dev/rulith/supervisor/control"
 )
 
-// signOut has both roles of an Agent start anew, whether or not their settings changed.
+// signOut stops both roles of an Agent, until its settings next change.
 func (s *supervisor) signOut(_ context.Context, request control.Request, send func(control.Reply) error) error {
-	s.update(func() {
-		if a := s.agents[request.Agent]; a != nil {
-			a.signOuts++
-		}
-	})
+	s.markSignedOut(request.Agent)
 	if err := s.reload(nil); err != nil {
 		return err
 	}
@@ -31,10 +27,29 @@ func (s *supervisor) signOut(_ context.Context, request control.Request, send fu
 	return send(reply)
 }
 
+// markSignedOut takes the settings as the sign-out left them, so that its own edit is no change.
+func (s *supervisor) markSignedOut(name string) {
+	s.reloading.Lock()
+	defer s.reloading.Unlock()
+	left, err := settings.Load(s.Layout.Settings(name))
+	s.update(func() {
+		if a := s.agents[name]; a != nil {
+			a.signedOut, a.everSignedOut, a.settings = true, true, nil
+			if err == nil {
+				a.settings = &left
+			}
+		}
+	})
+}
+
+func signedOutPlan(r *role) plan {
+	return plan{off: control.Trouble{Reason: "signed out", Fix: r.setupHint()}}
+}
+
 // optionsFor withholds a deployment's credentials from an Agent that has signed out. s.mu is held.
 func (s *supervisor) optionsFor(a *agent) Options {
 	o := s.Options
-	if a.signOuts > 0 {
+	if a.everSignedOut {
 		o.Env = slices.DeleteFunc(slices.Clone(o.Env), isDeployedCredential)
 	}
 	return o

@@ -52,8 +52,9 @@ type agent struct {
 	settings *settings.Settings
 	trouble  control.Trouble
 	removed  bool
-	signOuts int
 	roles    map[string]*role
+	// signedOut lasts until the settings change, and everSignedOut as long as the supervisor.
+	signedOut, everSignedOut bool
 	// restartPending is for status; waiting is set while a goroutine waits for the commands that it is due to.
 	restartPending, waiting bool
 }

@@ -37,6 +37,7 @@ type census struct {
 type member struct {
 	Process
 	group  int
+	depth  int // how many ancestors it has
 	keeper bool
 }
 
@@ -66,6 +67,7 @@ func End(ctx context.Context, root Identity, spare ...Identity) (stopped, surviv
 		if c, err = members(root, spare); err != nil {
 			break
 		}
+		c.freeze()
 		var killed []Identity
 		for _, m := range c.members {
 			if refused[m.Identity] {

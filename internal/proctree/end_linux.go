@@ -39,10 +39,22 @@ func members(root Identity, spare []Identity) (census, error) {
 		case slices.Contains(spare, id) || descends(pid, os.Getpid()) && !descends(root.PID, os.Getpid()):
 			c.spared = true
 		default:
-			c.members = append(c.members, member{Process{Identity: id, Name: s.name}, s.group, s.name == keeper.Name})
+			m := member{Process: Process{Identity: id, Name: s.name}, group: s.group, keeper: s.name == keeper.Name}
+			for above := s.parent; above > 0 && m.depth < len(all); above = all[above].parent {
+				m.depth++
+			}
+			c.members = append(c.members, m)
 		}
 	}
 	return c, nil
+}
+
+// freeze keeps each member from acting on another's death, as a script would by
+// running its next line. Parents go first, since a shell also sees a child stop.
+func (c census) freeze() {
+	for _, m := range slices.SortedFunc(slices.Values(c.members), func(a, b member) int { return a.depth - b.depth }) {
+		_ = m.signal(syscall.SIGSTOP) // kill reports a refusal
+	}
 }
 
 func (c census) kill(m member) error {

@@ -103,6 +103,22 @@ func TestEndCatchesFastForkers(t *testing.T) {
 	}
 }
 
+func TestEndLetsNoScriptRunItsNextLine(t *testing.T) {
+	var root Identity
+	// Each level has a group of its own, so that no one signal ends them all.
+	s := shell(`sh -c "$NEST" 30; echo ran on`, nil)
+	s.Env = append(s.Env, `NEST=[ $0 = 0 ] && echo ready && exec sleep 300; setsid sh -c "$NEST" $(($0-1)); echo ran on`)
+	s.Linger, s.Admit = true, func(keeper Identity) error { root = keeper; return nil }
+	tree, out := piped(t, s)
+	must(out.ReadString('\n'))
+	if _, _, err := End(t.Context(), root); err != nil {
+		t.Fatal(err)
+	}
+	if rest, exit := must(io.ReadAll(out)), tree.Wait(); len(rest) > 0 || exit.Signal != "SIGKILL" {
+		t.Errorf("after End: %q, %v", rest, exit)
+	}
+}
+
 func TestEndKillsARootThatIsNoKeeper(t *testing.T) {
 	cmd := exec.Command("sleep", "300")
 	must(0, cmd.Start())

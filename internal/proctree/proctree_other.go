@@ -18,6 +18,8 @@ func (Identity) awaitExit(context.Context) bool { return false }
 
 func members(Identity, []Identity) (census, error) { return census{}, errSystem }
 
+func (census) freeze() {}
+
 func (census) kill(member) error { return errSystem }
 
 // ServeAsInit does nothing: only on Linux can this program be PID 1.

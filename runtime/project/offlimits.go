@@ -56,13 +56,19 @@ func offLimits(l folders.Layout, r *installed.Record, getenv func(string) string
 	return places
 }
 
-// systemFolders are those that the sandbox replaces with its own.
-func systemFolders() (places []place) {
+// removableDrives is where udisks mounts them on Fedora, Arch and others.
+const removableDrives = "/run/media"
+
+// systemFolders are those that the sandbox replaces with its own, as they bear on root.
+func systemFolders(root string) (places []place) {
 	if runtime.GOOS != "windows" {
-		for _, dir := range []string{"/proc", "/sys", "/dev", "/run"} {
+		for _, dir := range []string{"/proc", "/sys", "/dev"} {
 			places = append(places, place{what: "the system's folder", path: dir, whole: true})
 		}
-		places = append(places, place{what: "the shared temporary folder", path: "/tmp"})
+		places = append(places,
+			place{what: "the system's folder", path: "/run", whole: !folders.Within(root, removableDrives)},
+			place{what: "the folder of removable drives", path: removableDrives},
+			place{what: "the shared temporary folder", path: "/tmp"})
 	}
 	return places
 }
@@ -85,7 +91,7 @@ func exists(path string) bool {
 // objectionToOpening also minds secrets, and what root is a bind mount of or has mounted in it.
 func objectionToOpening(l folders.Layout, r *installed.Record, isolation settings.Isolation, root string) (string, error) {
 	places := append(offLimits(l, r, os.Getenv), secrets(l, isolation, os.Getenv)...)
-	if why := objection(root, slices.Concat(places, systemFolders())); why != "" {
+	if why := objection(root, slices.Concat(places, systemFolders(root))); why != "" {
 		return why, nil
 	}
 	names, err := sandbox.EveryName(root)

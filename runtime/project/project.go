@@ -197,7 +197,7 @@ func Check(l folders.Layout, r *installed.Record, agent, root string) error {
 	if p.State != grant.Intact {
 		return fault.New(fault.Refused, "the project %s %s", root, p.Trouble()).Hint("put it back, or run `%s`", revoke)
 	}
-	if why := objection(root, append(offLimits(l, r, os.Getenv), systemFolders()...)); why != "" {
+	if why := objection(root, append(offLimits(l, r, os.Getenv), systemFolders(root)...)); why != "" {
 		return fault.New(fault.Unprotected, "%s may no longer be a project: it %s", root, why).Hint("run `%s`", revoke)
 	}
 	return nil

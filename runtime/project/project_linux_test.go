@@ -103,8 +103,17 @@ func TestWhatMayBeAProject(t *testing.T) {
 	} {
 		a.open(dir, want)
 	}
-	if why := objection("/tmp", systemFolders()); !strings.Contains(why, "temporary folder") || objection("/tmp/shop", systemFolders()) != "" {
-		t.Errorf("/tmp %s, and a folder in it %s", why, objection("/tmp/shop", systemFolders()))
+	for root, want := range map[string]string{
+		"/tmp":                    "is the shared temporary folder, /tmp",
+		"/tmp/shop":               "",
+		"/run":                    "is the system's folder, /run",
+		"/run/mediator":           "lies in the system's folder, /run",
+		"/run/media":              "is the folder of removable drives, /run/media",
+		"/run/media/me/disk/shop": "",
+	} {
+		if why := objection(root, systemFolders(root)); why != want {
+			t.Errorf("%s: got %q, want %q", root, why, want)
+		}
 	}
 }
 

@@ -103,17 +103,6 @@ func List(l folders.Layout) ([]Command, error) {
 	return alive, err
 }
 
-// Busy says whether somebody is waiting for a command of that Agent.
-func Busy(l folders.Layout, agent string) bool {
-	commands, _ := List(l)
-	for _, c := range commands {
-		if c.Agent == agent && !c.Returned && c.Owner.Alive() {
-			return true
-		}
-	}
-	return false
-}
-
 // Tidy does what killed owners could not: it sets aside what their commands
 // planted in a repository, and drops their entries.
 func Tidy(l folders.Layout) ([]gitguard.Finding, error) {

@@ -49,11 +49,11 @@ func SignOut(ctx context.Context, l folders.Layout, agent string) (SignedOut, er
 	}
 	if eraseErr == nil {
 		s.Erased = append(s.Erased, erased...)
-		s.Deployed, stopErr = control.SignOut(ctx, l, agent)
 	}
+	s.Deployed, stopErr = control.SignOut(ctx, l, agent)
 	// The commands go before the wait, since a Worker would wait for them.
 	err := errors.Join(eraseErr, unlessDown(l, stopErr), s.everything(ctx, l))
-	if eraseErr == nil && stopErr == nil {
+	if stopErr == nil {
 		// A Worker may have begun one more command before it heard.
 		err = errors.Join(err, await(ctx, l, agent, settled), s.everything(ctx, l))
 	}
