@@ -23,9 +23,11 @@ func TestOtherAccounts(t *testing.T) {
 	if node := strings.TrimSpace(output(t, "node", "-p", "process.execPath")); !strings.HasPrefix(node, "/usr/") {
 		mounts["/usr/local/bin/node"] = node
 	}
+	// In a box the kernel lets bwrap mount /proc even below that row's mask, so the row holds only outside.
+	elsewhere := t.Name() + "|TestWhatACommandTries/container_that_masks"
 	tests := []string{
 		"env", kitVariable + "=" + boxKit, "PATH=/opt/go/bin:/usr/local/bin:/usr/bin",
-		filepath.Join(boxKit, "probe"), "-test.v", "-test.skip", t.Name(),
+		filepath.Join(boxKit, "probe"), "-test.v", "-test.skip", elsewhere,
 	}
 	run := func(t *testing.T, s box.Shell, prefix ...string) {
 		result := s.Run(slices.Concat(prefix, tests)...)
@@ -37,9 +39,12 @@ func TestOtherAccounts(t *testing.T) {
 		run(t, box.Start(t, mounts).AddUser("zoe", "/home/zoe"))
 	})
 	t.Run("under the service manager", func(t *testing.T) {
-		zoe := box.Start(t, mounts).AddUser("zoe", "/home/zoe")
-		zoe.Must(boxKit+"/rulith", "install", boxKit+"/release.tar.gz", "--key", boxKit+"/publisher.pub", "--yes")
-		run(t, zoe.With("XDG_RUNTIME_DIR=/run/user/"+zoe.Must("id", "-u")), "systemd-run", "--user", "--wait", "--pipe", "--quiet")
+		b := box.Start(t, mounts)
+		zoe := b.AddUser("zoe", "/home/zoe")
+		uid := zoe.Must("id", "-u")
+		b.Root().Must("loginctl", "enable-linger", zoe.Name)
+		b.Root().Must("systemctl", "start", "user@"+uid)
+		run(t, zoe.With("XDG_RUNTIME_DIR=/run/user/"+uid), "systemd-run", "--user", "--wait", "--pipe", "--quiet")
 	})
 }
 
