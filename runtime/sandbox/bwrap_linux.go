@@ -19,6 +19,7 @@ import (
 // bwrap's descriptors, after those that it hands on.
 const (
 	infoFD = inside.StderrFD + 1 + iota
+	_
 	seccompFD
 	firstBlankFD
 )
@@ -61,9 +62,14 @@ func spawn(bwrap string, mounts []mount, noNetwork bool, c Command) (_ *Process,
 	// By descriptor, since this program may be hidden in there, or replaced by an upgrade.
 	pass(os.Open("/proc/self/exe"))
 	pass(duplicate(c.Stderr))
-	info, infoEnd, pipeErr := os.Pipe()
-	p.info = info
-	pass(infoEnd, pipeErr)
+	if pipeErr := syscall.Pipe2(ends[:], syscall.O_CLOEXEC|syscall.O_NONBLOCK); pipeErr != nil {
+		return nil, os.NewSyscallError("pipe", pipeErr)
+	}
+	p.info = os.NewFile(uintptr(ends[0]), "info")
+	pass(os.NewFile(uintptr(ends[1]), "info"), nil)
+	// bwrap gets a reading end too. Otherwise, with this process killed, its
+	// write would kill it, and its child would wait for it for ever.
+	pass(duplicate(p.info))
 	filter, filterErr := seccompFilter(runtime.GOARCH)
 	if filterErr != nil {
 		return nil, filterErr
@@ -83,7 +89,7 @@ func spawn(bwrap string, mounts []mount, noNetwork bool, c Command) (_ *Process,
 
 	// There is no --die-with-parent, which follows a thread and can be set too
 	// late: the first process exits when the socket closes.
-	p.bwrap = exec.Command(bwrap, append(bwrapArguments(mounts, noNetwork, firstBlankFD),
+	p.bwrap = exec.Command(bwrap, append(bwrapArguments(mounts, noNetwork, os.Geteuid() == 0, firstBlankFD),
 		"--seccomp", strconv.Itoa(seccompFD), "--info-fd", strconv.Itoa(infoFD),
 		"--as-pid-1", "--", "/proc/self/fd/"+strconv.Itoa(inside.ProgramFD))...)
 	p.bwrap.Env = []string{keeper.Variable + "=" + inside.Name, "GOMAXPROCS=2"}

@@ -109,13 +109,17 @@ func needed(wanted []mount) (mounts []mount) {
 
 // bwrapArguments is the sandbox as bwrap's options. Each blank takes its
 // content from the next descriptor, counting from firstBlank.
-func bwrapArguments(mounts []mount, noNetwork bool, firstBlank int) []string {
+func bwrapArguments(mounts []mount, noNetwork, asRoot bool, firstBlank int) []string {
 	args := []string{
 		"--unshare-user-try", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL",
 		"--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--chdir", "/",
 	}
 	if noNetwork {
 		args = append(args, "--unshare-net")
+	}
+	if asRoot {
+		// Kernel settings go by the user's id, and need no capability.
+		args = append(args, "--remount-ro", "/proc")
 	}
 	var last []string
 	for _, m := range mounts {
