@@ -1,10 +1,18 @@
 package folders
 
-import "path/filepath"
+import (
+	"path/filepath"
+	"runtime"
+	"strings"
+)
 
 // Within says whether path is dir or lies below it. It compares names only:
 // pass both through Real where links matter.
 func Within(path, dir string) bool {
+	// The usual answer, without Rel's cost. Windows compares names without case.
+	if runtime.GOOS != "windows" && filepath.IsAbs(dir) && !strings.HasPrefix(filepath.Clean(path), filepath.Clean(dir)) {
+		return false
+	}
 	rel, err := filepath.Rel(dir, path)
 	return err == nil && filepath.IsLocal(rel)
 }

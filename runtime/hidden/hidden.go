@@ -22,7 +22,7 @@ func Paths(userHome string, isolation settings.Isolation, getenv func(string) st
 		known = append(known, rootsOwn()...)
 	}
 	r := resolver{}
-	home := folders.Real(userHome)
+	home := r.find(userHome).real
 	var paths, allowed []string
 	for _, path := range isolation.AllowRead {
 		allowed = append(allowed, settings.ExpandPath(path, userHome))
@@ -50,23 +50,41 @@ func Paths(userHome string, isolation settings.Isolation, getenv func(string) st
 	return slices.Compact(paths)
 }
 
-// resolver remembers the real path of each parent folder, since most entries share one.
-type resolver map[string]string
+// resolver remembers what it found of each folder, since most entries share
+// their parents and most parents do not exist.
+type resolver map[string]found
+
+type found struct {
+	real string
+	info fs.FileInfo // nil if there is nothing
+}
+
+func (r resolver) find(path string) found {
+	f, known := r[path]
+	if known {
+		return f
+	}
+	f.real = path
+	if dir := filepath.Dir(path); dir != path {
+		parent := r.find(dir)
+		if f.real = filepath.Join(parent.real, filepath.Base(path)); parent.info == nil {
+			return f
+		}
+	}
+	if f.info, _ = os.Lstat(f.real); f.info != nil && f.info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0 {
+		f.real = folders.Real(f.real)
+		f.info, _ = os.Stat(f.real)
+	}
+	r[path] = f
+	return f
+}
 
 // names is where the secret at path really lies.
 func (r resolver) names(path string) []string {
-	dir := filepath.Dir(path)
-	if _, ok := r[dir]; !ok {
-		r[dir] = folders.Real(dir)
-	}
-	path = filepath.Join(r[dir], filepath.Base(path))
-	info, err := os.Lstat(path)
-	if err == nil && info.Mode()&fs.ModeSymlink != 0 {
-		path = folders.Real(path)
-		info, err = os.Stat(path)
-	}
+	f := r.find(path)
+	path, info := f.real, f.info
 	switch {
-	case err != nil, info.Mode().IsRegular():
+	case info == nil, info.Mode().IsRegular():
 		return []string{path}
 	case info.IsDir():
 		return append(linkedFiles(path), path)
