@@ -34,7 +34,8 @@ func (a *app) rootCommand() *cobra.Command {
 		a.installCommand(), a.uninstallCommand(), a.verifyCommand(),
 		a.startCommand(), a.serviceCommand(), a.statusCommand(), a.logsCommand(), a.doctorCommand(),
 		a.agentCommand(), a.signOutCommand(), a.configCommand(), a.projectCommand(), a.isolationCommand(),
-		a.execCommand(), a.releaseCommand(),
+		a.execCommand(), a.toolCommand(), a.taskCommand(), a.mcpCommand(), a.exampleCommand(),
+		a.releaseCommand(), a.roleCommand(),
 	)
 	root.Version = programVersion()
 	root.SilenceErrors, root.SilenceUsage = true, true

@@ -155,6 +155,16 @@ func (l Layout) Run() string { return filepath.Join(l.Home, "run") }
 // ControlSocket is where the supervisor listens.
 func (l Layout) ControlSocket() string { return filepath.Join(l.Run(), "control.sock") }
 
+// WorkerSocket is where an Agent's built-in Worker serves its Tools.
+func (l Layout) WorkerSocket(agent string) string {
+	return filepath.Join(l.Run(), "worker-"+agent+".sock")
+}
+
+// AgentSocket is where a built-in Agent takes tasks.
+func (l Layout) AgentSocket(agent string) string {
+	return filepath.Join(l.Run(), "agent-"+agent+".sock")
+}
+
 // Agents holds one folder for each Agent but the default one.
 func (l Layout) Agents() string { return filepath.Join(l.Home, "agents") }
 
