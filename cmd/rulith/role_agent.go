@@ -1,5 +1,9 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
 
-func (a *app) agentRoleCommand() *cobra.Command { return a.builtInRole("agent", nil) }
+	"github.com/rulith-dev/rulith/runtime/agent"
+)
+
+func (a *app) agentRoleCommand() *cobra.Command { return a.builtInRole("agent", agent.Serve) }
