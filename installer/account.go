@@ -24,9 +24,9 @@ func (in *install) setUpAccount(ctx context.Context) error {
 		return fault.New(fault.Usage, "Node cannot load modules from %s, because its path has a backslash", in.Layout.Releases()).
 			Hint("set RULITH_DATA to a folder without one, here and in your shell's profile, or install with --system")
 	}
-	var search *node.Search
-	if in.manifest.NeedsNode() || in.Node != "" {
-		search = &node.Search{Named: in.Node, Recorded: in.record.Node, Requires: in.manifest.Requires.Node}
+	search := &node.Search{
+		Named: in.Node, Recorded: in.record.Node, Requires: in.manifest.Requires.Node,
+		Optional: !in.manifest.NeedsNode(), // a native Worker uses one only for .mjs Tools
 	}
 	var found programs
 	var err error
@@ -38,10 +38,7 @@ func (in *install) setUpAccount(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	in.record.Bwrap = found.Bwrap
-	if search != nil {
-		in.record.Node = found.Node
-	}
+	in.record.Node, in.record.Bwrap = found.Node, found.Bwrap
 	return nil
 }
 

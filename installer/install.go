@@ -28,7 +28,8 @@ import (
 // Options says what to install, and how.
 type Options struct {
 	Layout    folders.Layout
-	Source    string         // "" is where the installed release came from
+	Source    string         // "" is where the installed release came from, or else the built-in one
+	Version   string         // this program's, and so the built-in release's
 	Policy    release.Policy // with no trust in it, the pinned trust
 	Node      string         // "" finds one
 	NoService bool

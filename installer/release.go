@@ -14,6 +14,7 @@ import (
 	"github.com/rulith-dev/rulith/internal/atomicfile"
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/removal"
+	"github.com/rulith-dev/rulith/manifest"
 	"github.com/rulith-dev/rulith/manifest/installed"
 	"github.com/rulith-dev/rulith/manifest/release"
 	"github.com/rulith-dev/rulith/manifest/trust"
@@ -29,6 +30,9 @@ func (in *install) placeRelease(ctx context.Context) error {
 	if in.old != nil {
 		whole, _ = in.old.Verify(ctx, in.Layout) // any fault in it is mended below
 	}
+	if in.wantsBuiltIn() {
+		return in.placeBuiltIn(ctx, whole)
+	}
 	if whole != nil && in.Source == "" && !in.givesTrust() {
 		in.adopt(whole)
 		return nil
@@ -37,31 +41,60 @@ func (in *install) placeRelease(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	return in.placeFrom(ctx, in.sourceOrigin(source, policy), whole)
+}
+
+// origin is where a release comes from.
+type origin struct {
+	builtIn bool
+	source  string
+	policy  release.Policy
+	inspect func(context.Context) (release.Summary, *manifest.Manifest, error)
+	stage   func(ctx context.Context, dir string) (*release.Verified, error)
+}
+
+func (in *install) sourceOrigin(source string, policy release.Policy) origin {
+	return origin{
+		source: source, policy: policy,
+		inspect: func(ctx context.Context) (release.Summary, *manifest.Manifest, error) {
+			progress, done := in.Terminal.progress("Verifying")
+			defer done()
+			summary, m, err := release.Inspect(ctx, source, policy, progress)
+			return summary, m, in.explainPinned(err)
+		},
+		stage: func(ctx context.Context, dir string) (*release.Verified, error) {
+			progress, done := in.Terminal.progress("Unpacking")
+			defer done()
+			staged, err := release.Stage(ctx, source, dir, policy, progress)
+			return staged, in.explainPinned(err)
+		},
+	}
+}
+
+func (in *install) placeFrom(ctx context.Context, from origin, whole *release.Verified) error {
 	if whole != nil || in.DryRun {
-		progress, done := in.Terminal.progress("Verifying")
-		summary, manifest, err := release.Inspect(ctx, source, policy, progress)
-		done()
+		summary, m, err := from.inspect(ctx)
 		if err != nil {
-			return in.explainPinned(err)
+			return err
 		}
 		if whole != nil && isSame(whole.Summary(), summary) {
 			in.adopt(whole)
-			return in.pin(ctx, policy.Trust)
+			return in.pin(ctx, from.policy.Trust)
 		}
 		if in.DryRun {
-			in.manifest, in.result.Release = manifest, Release{Version: summary.Version, Trust: summary.Signer.Describe()}
+			in.manifest, in.result.Release = m, Release{Version: summary.Version, Trust: summary.Signer.Describe()}
 			in.outcome.note("unpack " + title(summary.Version) + " into " + in.Layout.Releases())
-			return in.accept(ctx, summary, "", source, policy, whole != nil)
+			return in.accept(ctx, summary, "", from, whole != nil)
 		}
 	}
-	staged, folder, err := in.stage(ctx, source, policy)
+	staged, folder, err := in.stage(ctx, from)
 	if err != nil {
 		return err
 	}
 	in.adopt(staged)
 	in.result.Release.Path = filepath.Join(in.Layout.Releases(), folder)
 	in.outcome.note("unpack " + title(staged.Summary().Version) + " into " + in.result.Release.Path)
-	return in.accept(ctx, staged.Summary(), folder, source, policy, whole != nil)
+	return in.accept(ctx, staged.Summary(), folder, from, whole != nil)
 }
 
 func (in *install) givesTrust() bool { return len(in.Policy.Trust) > 0 || in.Policy.SHA256 != "" }
@@ -78,11 +111,12 @@ func (in *install) chooseSource() (source string, policy release.Policy, err err
 		source = in.old.Current.Source
 	}
 	switch {
-	case source == "" && in.old != nil:
+	case source == "" && in.old != nil && !in.old.Current.BuiltIn:
 		err = fault.New(fault.Usage, "the installed release came from %s, which is no longer there", in.old.Current.Source).
 			Hint("name its archive: `rulith install SOURCE`")
 	case source == "":
-		err = fault.New(fault.Usage, "name the release to install").Hint("run `rulith install SOURCE --key PUB`")
+		err = fault.New(fault.Usage, "name the release to install").
+			Hint("run `rulith install SOURCE --key PUB`, or `rulith install` alone for the built-in one")
 	case len(policy.Trust) == 0 && policy.SHA256 == "":
 		err = fault.New(fault.Usage, "nothing says whom to trust for %s", source).
 			Hint("add --key PUB with the publisher's public key, or --sha256 HEX for an unsigned archive")
@@ -93,7 +127,7 @@ func (in *install) chooseSource() (source string, policy release.Policy, err err
 }
 
 func (in *install) explainPinned(err error) error {
-	if in.givesTrust() || fault.CodeOf(err) != fault.Unverified {
+	if err == nil || in.givesTrust() || fault.CodeOf(err) != fault.Unverified {
 		return err
 	}
 	return fault.From(err).Hint("the trust pinned at install was used; --key or --sha256 pins anew")
@@ -110,14 +144,12 @@ func (in *install) adopt(v *release.Verified) {
 	in.result.Release = Release{Version: v.Summary().Version, Path: v.Dir(), Trust: v.Summary().Signer.Describe()}
 }
 
-func (in *install) stage(ctx context.Context, source string, policy release.Policy) (*release.Verified, string, error) {
+func (in *install) stage(ctx context.Context, from origin) (*release.Verified, string, error) {
 	suffix := newSuffix()
 	staging := filepath.Join(in.Layout.Releases(), stagingName+suffix)
-	progress, done := in.Terminal.progress("Unpacking")
-	staged, err := release.Stage(ctx, source, staging, policy, progress)
-	done()
+	staged, err := from.stage(ctx, staging)
 	if err != nil {
-		return nil, "", in.explainPinned(err)
+		return nil, "", err
 	}
 	folder := folderName(staged.Summary().Version) + suffix
 	dir := filepath.Join(in.Layout.Releases(), folder)
@@ -134,7 +166,7 @@ func (in *install) stage(ctx context.Context, source string, policy release.Poli
 }
 
 // accept makes a verified release the current one in the record to be.
-func (in *install) accept(ctx context.Context, s release.Summary, folder, source string, policy release.Policy, oldIsWhole bool) error {
+func (in *install) accept(ctx context.Context, s release.Summary, folder string, from origin, oldIsWhole bool) error {
 	if here := runtime.GOOS + "/" + runtime.GOARCH; s.Platform != "" && s.Platform != here {
 		return fault.New(fault.Unverified, "%s is for %s, and this computer is %s", title(s.Version), s.Platform, here).
 			Hint("install the release for %s", here)
@@ -143,13 +175,13 @@ func (in *install) accept(ctx context.Context, s release.Summary, folder, source
 		in.record.Previous = &in.old.Current
 	}
 	in.record.Current = installed.Release{
-		Folder: folder, Version: s.Version, Digest: s.Digest,
-		Source: source, SourceSHA256: policy.SHA256, InstalledAt: time.Now().UTC().Truncate(time.Second),
+		Folder: folder, Version: s.Version, Digest: s.Digest, BuiltIn: from.builtIn,
+		Source: from.source, SourceSHA256: from.policy.SHA256, InstalledAt: time.Now().UTC().Truncate(time.Second),
 	}
 	if s.Signer.Kind == trust.Seal {
 		in.record.Current.Seal = &s.Signer
 	}
-	return in.pin(ctx, policy.Trust)
+	return in.pin(ctx, from.policy.Trust)
 }
 
 // pin makes publishers the trusted ones, after a question if that drops any.

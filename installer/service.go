@@ -186,7 +186,13 @@ func (in *install) nextSteps() []string {
 		return nil
 	}
 	var next []string
-	if len(rolesIn(*in.result.Status, control.NeedsSetup)) > 0 {
+	switch unset := len(rolesIn(*in.result.Status, control.NeedsSetup)) > 0; {
+	case in.record.Current.BuiltIn:
+		next = append(next, "`rulith example DIR` sets up three Tools to try, and `rulith mcp` serves the Worker to any MCP client")
+		if unset {
+			next = append(next, "for `rulith task`, name a model with `rulith config set agent.env.RULITH_MODEL_URL`, and likewise RULITH_MODEL and RULITH_MODEL_KEY")
+		}
+	case unset:
 		next = append(next, "give each role that needs setup its settings with `rulith config set KEY`; it then starts by itself")
 	}
 	return append(next, "`rulith status` shows the roles, and `rulith doctor` checks this computer")

@@ -13,16 +13,20 @@ import (
 )
 
 func (a *app) installCommand() *cobra.Command {
-	o := installer.Options{Getenv: os.Getenv, Terminal: a.terminal()}
+	o := installer.Options{Version: programVersion(), Getenv: os.Getenv, Terminal: a.terminal()}
 	var accountPart bool
 	cmd := &cobra.Command{
 		Use:   "install [SOURCE]",
 		Short: "Verify a release, install it and start it as a service",
 		Long: `Verify a release, install it and start it as a service.
 
-SOURCE is a .tar.gz, a .zip or a folder. Running the command again repairs the
-install, or changes nothing; the source and the trust may then be left out.`,
-		Example: `  rulith install rulith-1.4.0.tar.gz --key publisher.pub
+Without SOURCE, that is the built-in release: this program, as Agent and Worker.
+It needs neither Node nor an account. SOURCE is a .tar.gz, a .zip or a folder.
+
+Running the command again repairs the install, or changes nothing; the source
+and the trust may then be left out.`,
+		Example: `  rulith install
+  rulith install rulith-1.4.0.tar.gz --key publisher.pub
   rulith install rulith-0.19.0.tgz --sha256 HEX --dry-run
   sudo rulith install rulith-1.4.0.tar.gz --key publisher.pub --system`,
 		Args: cobra.MaximumNArgs(1),

@@ -28,6 +28,7 @@ type Search struct {
 	Named    string // the user's choice: this one or none
 	Recorded string // an earlier choice, which stands while it still fits
 	Requires string // a semver range; "" is any version
+	Optional bool   // finding none is no error, unless one is Named
 }
 
 // Find returns the real path of the first Node that fits: the named one, the
@@ -52,6 +53,9 @@ func Find(ctx context.Context, l folders.Layout, s Search, getenv func(string) s
 		if !slices.Contains(failure.Details, err.Error()) {
 			failure = failure.Detail(err.Error())
 		}
+	}
+	if s.Optional {
+		return "", nil
 	}
 	return "", failure.Hint(hint)
 }

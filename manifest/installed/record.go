@@ -57,7 +57,8 @@ type Record struct {
 type Release struct {
 	Folder       string     `json:"folder"`
 	Version      string     `json:"version"`
-	Digest       string     `json:"digest"` // SHA-256 of its manifest
+	Digest       string     `json:"digest"`            // SHA-256 of its manifest
+	BuiltIn      bool       `json:"builtIn,omitempty"` // made from the program itself, so it has no source
 	Source       string     `json:"source,omitempty"`
 	SourceSHA256 string     `json:"sourceSha256,omitempty"`
 	Seal         *trust.Pin `json:"seal,omitempty"`
@@ -81,7 +82,7 @@ func Load(l folders.Layout) (*Record, error) {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, fault.New(fault.Absent, "no release is installed").
-			Hint("run `rulith install SOURCE --key PUB`")
+			Hint("run `rulith install`")
 	case errors.Is(err, fs.ErrPermission):
 		return nil, fault.New(fault.Unprotected, "cannot read the install record: %w", err).
 			Hint("give %s back to the account that installed Rulith", path)
@@ -100,7 +101,7 @@ func Load(l folders.Layout) (*Record, error) {
 	}
 	if err != nil {
 		return nil, fault.New(fault.Unverified, "the install record %s is damaged: %w", path, err).
-			Hint("run `%srulith install SOURCE --key PUB` to write it anew", sudo(l))
+			Hint("run `%s` to write it anew; add SOURCE --key PUB unless the release is the built-in one", (&Record{}).repairCommand(l))
 	}
 	return &r, nil
 }

@@ -119,7 +119,11 @@ func Inspect(ctx context.Context, source string, p Policy, progress Progress) (S
 // Stage makes dir, which must not exist, a checked copy of source: without a
 // top folder, read-only, readable by every account, and safe on disk. Its top
 // stays writable by the owner, so that it can be renamed. On an error nothing is left.
-func Stage(ctx context.Context, source, dir string, p Policy, progress Progress) (_ *Verified, err error) {
+func Stage(ctx context.Context, source, dir string, p Policy, progress Progress) (*Verified, error) {
+	return stage(dir, func(out *staging) (*listing, *contents, error) { return read(ctx, source, p, out, progress) })
+}
+
+func stage(dir string, fill func(*staging) (*listing, *contents, error)) (_ *Verified, err error) {
 	out, err := newStaging(dir)
 	if err != nil {
 		return nil, err
@@ -132,7 +136,7 @@ func Stage(ctx context.Context, source, dir string, p Policy, progress Progress)
 			}
 		}
 	}()
-	signed, held, err := read(ctx, source, p, out, progress)
+	signed, held, err := fill(out)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,3 @@
+#!/bin/sh
+. "${0%/*}/order.sh"
+order items
