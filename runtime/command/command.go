@@ -100,11 +100,12 @@ func Run(ctx context.Context, l folders.Layout, r Request) (Result, error) {
 		found, sweepErr := a.git.Sweep()
 		result.SetAside, err = append(result.SetAside, found...), sweepErr
 	}
-	// After a failed sweep the entry stays, so that the next command repeats it or is refused.
-	if err == nil {
-		entry.Leave()
+	if err != nil {
+		// The project's next command repeats the sweep, or is refused.
+		return result, errors.Join(err, entry.HandOver())
 	}
-	return result, err
+	entry.Leave()
+	return result, nil
 }
 
 // killed is the code that a shell gives a process that SIGKILL ended.
@@ -177,7 +178,7 @@ func (a *Access) look(record *installed.Record) error {
 		a.Policy.Readable = append(a.Policy.Readable, record.Node)
 	}
 	// Before the survey, which would take what a killed command planted for the user's own.
-	if a.SetAside, err = running.Tidy(l); err != nil || a.project == "" {
+	if a.SetAside, err = running.TidyFor(l, a.project); err != nil || a.project == "" {
 		return err
 	}
 	if err := project.Check(l, record, a.agent, a.project); err != nil {

@@ -29,7 +29,7 @@ func End(ctx context.Context, l folders.Layout, pick func(Command) bool) (Ended,
 		ended.Stopped, ended.Survivors = append(ended.Stopped, stopped...), append(ended.Survivors, survivors...)
 		err = errors.Join(err, endErr)
 	}
-	found, tidyErr := Tidy(l)
+	found, tidyErr := tidy(l, pick)
 	ended.SetAside = found
 	return ended, errors.Join(err, tidyErr)
 }
@@ -51,7 +51,7 @@ func Unisolated(agent string) func(Command) bool {
 
 // picked includes entries whose Root is gone: a keeper that was killed leaves its jobs running.
 func picked(l folders.Layout, pick func(Command) bool) (commands []Command, err error) {
-	all, err := read(l, func(string) bool { return true })
+	all, err := read(l)
 	for _, c := range all {
 		if pick(c) {
 			commands = append(commands, c)

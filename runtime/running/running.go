@@ -15,7 +15,6 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 
 	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/internal/proctree"
@@ -36,7 +35,7 @@ type Command struct {
 	// outlives all that the command starts.
 	Owner proctree.Identity `json:"owner"`
 	Root  proctree.Identity `json:"root"`
-	// Returned marks an unisolated command that has ended, and left jobs behind.
+	// Returned marks a command that its owner is done with, and that left jobs or a failed sweep behind.
 	Returned bool `json:"returned,omitempty"`
 	// Worker is set where the entry stands for all that an unisolated Worker
 	// starts by itself. End spares that process: stopping it is the supervisor's job.
@@ -58,11 +57,9 @@ func Enter(l folders.Layout, c Command) (Command, error) {
 	if err := protect.MakeDir(folder(l)); err != nil {
 		return c, err
 	}
-	c.Format, c.path = format, filepath.Join(folder(l), ownPrefix()+rand.Text()+".json")
+	c.Format, c.path = format, filepath.Join(folder(l), strconv.Itoa(os.Getpid())+"-"+rand.Text()+".json")
 	return c, c.save()
 }
-
-func ownPrefix() string { return strconv.Itoa(os.Getpid()) + "-" }
 
 // There is no sync: it would cost more than the sandbox, and no process survives a power cut.
 func (c Command) save() error {
@@ -87,13 +84,19 @@ func (c Command) Leave() {
 		_ = os.Remove(c.path)
 		return
 	}
+	_ = c.HandOver() // the earlier entry finds the jobs too
+}
+
+// HandOver is Leave after a sweep that failed. The entry stays, and every Tidy,
+// the owner's too, repeats the sweep until it succeeds.
+func (c Command) HandOver() error {
 	c.Returned = true
-	_ = c.save() // the earlier entry finds the jobs too
+	return c.save()
 }
 
 // List is the commands of which some process still runs.
 func List(l folders.Layout) ([]Command, error) {
-	all, err := read(l, func(string) bool { return true })
+	all, err := read(l)
 	var alive []Command
 	for _, c := range all {
 		if c.Root.Alive() {
@@ -103,12 +106,24 @@ func List(l folders.Layout) ([]Command, error) {
 	return alive, err
 }
 
-// Tidy does what killed owners could not: it sets aside what their commands
-// planted in a repository, and drops their entries.
+// Tidy does what owners could not, being killed or having failed: it sets aside
+// what their commands planted in a repository, and drops their entries.
 func Tidy(l folders.Layout) ([]gitguard.Finding, error) {
-	others, err := read(l, func(name string) bool { return !strings.HasPrefix(name, ownPrefix()) })
+	return tidy(l, func(Command) bool { return true })
+}
+
+// TidyFor is Tidy before a command in project, which may be "". A sweep that
+// fails is an error only if it is of that project, or one within or around it.
+func TidyFor(l folders.Layout, project string) ([]gitguard.Finding, error) {
+	return tidy(l, func(c Command) bool {
+		return project != "" && (folders.Within(project, c.Git.Project) || folders.Within(c.Git.Project, project))
+	})
+}
+
+func tidy(l folders.Layout, failureMatters func(Command) bool) ([]gitguard.Finding, error) {
+	all, err := read(l)
 	var findings []gitguard.Finding
-	for _, c := range others {
+	for _, c := range all {
 		if c.Root.Alive() || c.Owner.Alive() && !c.Returned || c.hasStrays() {
 			continue
 		}
@@ -116,7 +131,9 @@ func Tidy(l folders.Layout) ([]gitguard.Finding, error) {
 			found, sweepErr := c.Git.Sweep()
 			findings = append(findings, found...)
 			if sweepErr != nil {
-				err = errors.Join(err, sweepErr)
+				if failureMatters(c) {
+					err = errors.Join(err, sweepErr)
+				}
 				continue
 			}
 		}
@@ -125,14 +142,14 @@ func Tidy(l folders.Layout) ([]gitguard.Finding, error) {
 	return findings, err
 }
 
-func read(l folders.Layout, wanted func(name string) bool) ([]Command, error) {
+func read(l folders.Layout) ([]Command, error) {
 	entries, err := os.ReadDir(folder(l))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	var commands []Command
 	for _, entry := range entries {
-		if filepath.Ext(entry.Name()) != ".json" || !wanted(entry.Name()) {
+		if filepath.Ext(entry.Name()) != ".json" {
 			continue
 		}
 		c := Command{path: filepath.Join(folder(l), entry.Name())}
