@@ -19,6 +19,9 @@ func Within(path, dir string) bool {
 
 // Real resolves the links in as much of path as exists, and keeps the rest.
 func Real(path string) string {
+	if surelyReal(path) {
+		return path
+	}
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved
 	}
