@@ -52,13 +52,19 @@ func (l *lab) command(program string, args ...string) (*exec.Cmd, error) {
 	return l.commandIn(l.dir, program, args...)
 }
 
-func (l *lab) commandIn(dir, program string, args ...string) (*exec.Cmd, error) {
+// prepare is a command with the lab's environment, not yet started.
+func (l *lab) prepare(dir, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(l.ctx, program, args...)
 	cmd.Dir = dir
 	cmd.Env = []string{
 		"PATH=" + l.path("bin") + ":" + os.Getenv("PATH"),
 		"HOME=" + l.path("home"), "RULITH_SYSTEM=" + l.path("system"), "COSIGN_PASSWORD=",
 	}
+	return cmd
+}
+
+func (l *lab) commandIn(dir, program string, args ...string) (*exec.Cmd, error) {
+	cmd := l.prepare(dir, program, args...)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("%s: %w\n%s", cmd, err, out)
 	}

@@ -26,7 +26,7 @@ type benchmark struct {
 }
 
 func benchmarks() []benchmark {
-	return []benchmark{{"verify", verifyCase}, {"install", installCase}, {"large-file", largeFileCase}, {"exec", execCase}}
+	return []benchmark{{"verify", verifyCase}, {"install", installCase}, {"large-file", largeFileCase}, {"exec", execCase}, {"call", callCase}}
 }
 
 func main() {

@@ -12,6 +12,10 @@ import (
 type sample struct{ wall, cpu time.Duration }
 
 func (s sample) String() string {
+	// A server's share of one call cannot be told.
+	if s.cpu == 0 {
+		return fmt.Sprintf("%.1f ms", s.wall.Seconds()*1000)
+	}
 	return fmt.Sprintf("%d ms (CPU %d)", s.wall.Milliseconds(), s.cpu.Milliseconds())
 }
 

@@ -70,7 +70,7 @@ func spawn(bwrap string, mounts []mount, noNetwork bool, c Command) (_ *Process,
 	// bwrap gets a reading end too. Otherwise, with this process killed, its
 	// write would kill it, and its child would wait for it for ever.
 	pass(duplicate(p.info))
-	filter, filterErr := seccompFilter(runtime.GOARCH)
+	filter, filterErr := SeccompFilter(runtime.GOARCH)
 	if filterErr != nil {
 		return nil, filterErr
 	}

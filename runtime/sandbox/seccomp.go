@@ -81,8 +81,8 @@ func seccompRules(goarch string) ([]bpf.Instruction, error) {
 	return append(program, bpf.RetConstant{Val: seccompENOSYS}), nil
 }
 
-// seccompFilter is seccompRules as bwrap's --seccomp reads it.
-func seccompFilter(goarch string) ([]byte, error) {
+// SeccompFilter is seccompRules as bwrap's --seccomp reads it.
+func SeccompFilter(goarch string) ([]byte, error) {
 	rules, err := seccompRules(goarch)
 	if err != nil {
 		return nil, err

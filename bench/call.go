@@ -1,0 +1,142 @@
+//go:build linux
+
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/rulith-dev/rulith/runtime/sandbox"
+)
+
+// callsPerRun multiplies -runs, since a call is short and one alone says little.
+const callsPerRun = 30
+
+// callCase is the cost of a Tool call that does nothing, from an MCP client
+// through `rulith mcp` to the Worker and back, beside the sandbox alone.
+func callCase(l *lab) ([]row, error) {
+	dir := l.path("call-project")
+	if err := l.shell(freshHome + "; rulith install --no-service --yes; git init -q call-project; rulith project open call-project"); err != nil {
+		return nil, err
+	}
+	rulith := l.path("bin/rulith")
+	supervisor := l.prepare(l.dir, rulith, "start")
+	if err := supervisor.Start(); err != nil {
+		return nil, err
+	}
+	defer func() {
+		_ = supervisor.Process.Signal(syscall.SIGTERM)
+		_ = supervisor.Wait()
+	}()
+	if _, err := l.commandIn(dir, "sh", "-c", "for try in $(seq 100); do rulith tool list && exit; sleep 0.1; done; exit 1"); err != nil {
+		return nil, err
+	}
+	client := mcp.NewClient(&mcp.Implementation{Name: "bench", Version: "1"}, nil)
+	session, err := client.Connect(l.ctx, &mcp.CommandTransport{Command: l.prepare(dir, rulith, "mcp")}, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer session.Close()
+
+	bwrap, err := l.bwrapOfCommand(dir)
+	if err != nil {
+		return nil, err
+	}
+	m, err := race(l.runs*callsPerRun, l.call(session), l.bwrapAlone(bwrap))
+	if err != nil {
+		return nil, err
+	}
+	return []row{speedRow("`run_command` of `true`, open connection", m[0], "bwrap, same mounts", m[1], 1.5)}, nil
+}
+
+func (l *lab) call(session *mcp.ClientSession) contender {
+	return func() (sample, error) {
+		start := time.Now()
+		result, err := session.CallTool(l.ctx, &mcp.CallToolParams{Name: "run_command", Arguments: map[string]string{"command": "true"}})
+		if err == nil && result.IsError {
+			err = errors.New("run_command failed; try `rulith tool call run_command` to see why")
+		}
+		return sample{wall: time.Since(start)}, err
+	}
+}
+
+// bwrapOfCommand is the command line of the bwrap that holds a real command in dir.
+func (l *lab) bwrapOfCommand(dir string) ([]string, error) {
+	held := l.prepare(dir, l.path("bin/rulith"), "exec", "--", "sh", "-c", "echo; cat")
+	input, inputErr := held.StdinPipe()
+	output, outputErr := held.StdoutPipe()
+	if err := errors.Join(inputErr, outputErr, held.Start()); err != nil {
+		return nil, err
+	}
+	defer func() {
+		_ = input.Close()
+		_ = held.Wait()
+	}()
+	if _, err := output.Read(make([]byte, 1)); err != nil {
+		return nil, fmt.Errorf("%s did not run: %w", held, err)
+	}
+	processes, _ := filepath.Glob("/proc/[0-9]*/cmdline")
+	for _, name := range processes {
+		text, _ := os.ReadFile(name)
+		if args := strings.Split(string(text), "\x00"); slices.Contains(args, "--as-pid-1") && slices.Contains(args, dir) {
+			return args[:slices.Index(args, "--")], nil
+		}
+	}
+	return nil, fmt.Errorf("no bwrap was found that mounts %s", dir)
+}
+
+// bwrapAlone runs `sh -c true` with that command line, and so with the same system call filter.
+func (l *lab) bwrapAlone(line []string) contender {
+	return func() (sample, error) {
+		cmd := l.prepare(l.dir, line[0], slices.Concat(line[1:], []string{"--", "/bin/sh", "-c", "true"})...)
+		defer func() {
+			for _, f := range cmd.ExtraFiles {
+				_ = f.Close()
+			}
+		}()
+		if err := l.supplyDescriptors(cmd); err != nil {
+			return sample{}, err
+		}
+		start := time.Now()
+		if err := cmd.Run(); err != nil {
+			return sample{}, fmt.Errorf("%s: %w", cmd, err)
+		}
+		return sample{wall: time.Since(start)}, nil
+	}
+}
+
+// supplyDescriptors opens what bwrap's options name by number.
+func (l *lab) supplyDescriptors(bwrap *exec.Cmd) error {
+	filter, err := sandbox.SeccompFilter(runtime.GOARCH)
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(l.path("seccomp"), filter, 0o600); err != nil {
+		return err
+	}
+	files := map[string]string{"--seccomp": l.path("seccomp"), "--info-fd": os.DevNull, "--ro-bind-data": os.DevNull}
+	for i, option := range bwrap.Args {
+		name, takesOne := files[option]
+		if !takesOne {
+			continue
+		}
+		f, err := os.OpenFile(name, os.O_RDWR, 0)
+		if err != nil {
+			return err
+		}
+		bwrap.ExtraFiles = append(bwrap.ExtraFiles, f)
+		bwrap.Args[i+1] = strconv.Itoa(syscall.Stderr + len(bwrap.ExtraFiles))
+	}
+	return nil
+}
