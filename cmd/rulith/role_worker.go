@@ -1,5 +1,9 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
 
-func (a *app) workerRoleCommand() *cobra.Command { return a.builtInRole("worker", nil) }
+	"github.com/rulith-dev/rulith/runtime/worker"
+)
+
+func (a *app) workerRoleCommand() *cobra.Command { return a.builtInRole("worker", worker.Serve) }
