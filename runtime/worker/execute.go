@@ -58,7 +58,7 @@ func (w *worker) cutShort(cause error, r command.Request) error {
 	case errors.Is(cause, command.ErrAccessEnded):
 		return ended.Hint("see %s and %s", w.commandLine("project list"), w.commandLine("isolation status"))
 	case errors.Is(cause, errStopping):
-		return ended.Hint("call again once `rulith status` shows the Worker running")
+		return ended.Hint(callLater)
 	}
 	return ended
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rulith-dev/rulith/internal/fault"
+	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/internal/grant"
 	"github.com/rulith-dev/rulith/runtime/project"
 )
@@ -52,4 +53,16 @@ func isFolder(cwd, named string) bool {
 	}
 	info, err := os.Stat(filepath.Join(cwd, named))
 	return err == nil && info.IsDir()
+}
+
+// projectHolding is the deepest open project that holds an absolute path, or "".
+func (w *worker) projectHolding(path string) (root string) {
+	open, _ := project.List(w.layout, w.agent) // place reports the failure
+	path = folders.Real(path)
+	for _, p := range open {
+		if p.State == grant.Intact && folders.Within(path, p.Path) && len(p.Path) > len(root) {
+			root = p.Path
+		}
+	}
+	return root
 }

@@ -20,6 +20,7 @@ const (
 	// farewell is how long a client may take to read the answers to calls that a stop cut short.
 	farewell = 3 * time.Second
 
+	callLater    = "call again once `rulith status` shows the Worker running"
 	instructions = "These Tools work in the projects that the user has opened with `rulith project open`. " +
 		"Commands run in a sandbox that hides credentials. A refusal is final: tell the user the fix that it names."
 )
@@ -61,33 +62,48 @@ func (w *worker) attend(stopping, overdue context.Context, conn net.Conn) {
 		}
 		return
 	}
-	session, err := w.server(overdue, hello.Folder).Connect(context.WithoutCancel(stopping), transport, nil)
+	// Each call holds this for reading until its answer is sent: once a session is closing, the SDK drops answers.
+	var unanswered sync.RWMutex
+	session, err := w.server(overdue, hello.Folder, &unanswered).Connect(context.WithoutCancel(stopping), transport, nil)
 	if err != nil {
 		w.say("cannot begin a session: %v", err)
 		return
 	}
-	// Close takes no new call, and waits until those under way are answered.
-	defer context.AfterFunc(stopping, func() { _ = session.Close() })()
+	defer context.AfterFunc(stopping, func() {
+		unanswered.Lock()
+		defer unanswered.Unlock()
+		_ = session.Close()
+	})()
 	defer context.AfterFunc(overdue, func() { _ = conn.SetWriteDeadline(time.Now().Add(farewell)) })()
 	_ = session.Wait() // however a client leaves, there is nobody to tell
 }
 
 // server is the Tools as a caller in folder has them.
-func (w *worker) server(overdue context.Context, folder string) *mcp.Server {
+func (w *worker) server(overdue context.Context, folder string, unanswered *sync.RWMutex) *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "rulith", Title: "Rulith Worker", Version: w.version}, &mcp.ServerOptions{
 		Instructions: instructions,
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 	})
 	for _, t := range w.tools {
 		server.AddTool(t.Tool, func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			c := &call{request: request, folder: folder}
+			if !unanswered.TryRLock() {
+				return w.answer(ctx, tool{Tool: t.Tool, id: t.id, run: turnAway}, c), nil
+			}
+			// The SDK ends a request's context after it has written the answer.
+			defer context.AfterFunc(ctx, unanswered.RUnlock)
 			ctx, cancel := context.WithCancelCause(ctx)
 			defer cancel(nil)
 			defer context.AfterFunc(overdue, func() { cancel(context.Cause(overdue)) })()
-			return w.answer(ctx, t, &call{request: request, folder: folder}), nil
+			return w.answer(ctx, t, c), nil
 		})
 	}
 	server.AddReceivingMiddleware(w.acceptIDs)
 	return server
+}
+
+func turnAway(context.Context, *call) (*mcp.CallToolResult, error) {
+	return nil, fault.New(fault.Refused, "refused: %w", errStopping).Hint(callLater)
 }
 
 // acceptIDs lets a caller name a Tool as the Tool Manifest does, which MCP would not list.
