@@ -28,6 +28,5 @@ vet:
 bench: test-packages
 	go run ./bench
 
-demo: build
-	@sh .ci/packages $(NODE)
+demo:
 	@sh e2e/demo.sh

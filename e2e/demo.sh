@@ -1,51 +1,82 @@
 #!/bin/sh
-# The main job, start to end, on the test Agent and Worker. Run it with `make demo`.
+# The main job, start to end: `make demo`, or `sh e2e/demo.sh [RULITH]` with a program that is built already.
 set -eu
+rulith=${1:+$(realpath "$1")}
 cd "$(dirname "$0")/.."
-work=$PWD/dist/demo
-rulith=$PWD/bin/rulith
-version=0.0.0-demo
+work=$(pwd -P)/dist/demo
 
 step() { printf '\n== %s\n' "$*"; }
+show() { printf '$ rulith %s\n' "$*" && "$rulith" "$@"; }
+fail() { printf 'demo: %s\n' "$*" >&2 && exit 1; }
+quote() { printf "'%s'" "$(printf %s "$1" | sed "s/'/'\\\\''/g")"; }
 
-step "Gather a release: the test Agent and Worker, and their node_modules"
-rm -rf "$work/release"
-mkdir -p "$work"
-cp -R internal/testrole/release "$work/release"
-cp e2e/testdata/packages/package*.json "$work/release"
-npm ci --prefix "$work/release" --ignore-scripts --no-audit --no-fund --prefer-offline
-
-# The demo never replaces a real install, or writes among real credentials.
-unset RULITH_HOME RULITH_DATA
-prefix=
-if [ -e "$HOME/.rulith" ] || [ -e /opt/rulith ] || [ -e "$HOME/.config/systemd/user/rulith.service" ]; then
-	if ! "$rulith" status --json 2>/dev/null | grep -q "\"version\": \"$version\""; then
-		echo "This account already uses Rulith, so the demo gets a home of its own."
-		mkdir -p "$work/home"
-		export HOME="$work/home" XDG_DATA_HOME='' RULITH_SYSTEM="$work/system"
-		# shellcheck disable=SC2016 # for the user's shell to expand
-		prefix='HOME="$PWD/dist/demo/home" XDG_DATA_HOME= RULITH_SYSTEM="$PWD/dist/demo/system" '
-	fi
+step "Get what it needs"
+[ "$(uname -s)" = Linux ] || fail "Rulith installs on Linux only"
+sh .ci/packages 'bubblewrap:bwrap --version'
+if [ -z "$rulith" ]; then
+	command -v go >/dev/null || fail "Go is missing; get it from https://go.dev/dl"
+	rulith=$PWD/bin/rulith
+	echo "go build -o bin/rulith ./cmd/rulith"
+	CGO_ENABLED=0 go build -trimpath -o bin/rulith ./cmd/rulith
 fi
-trap 'printf "\nLook:  %sbin/rulith logs\nUndo:  %sbin/rulith uninstall --purge --yes\n" "$prefix" "$prefix"' EXIT
+mkdir -p "$work"
 
-step "Sign and pack it"
-export COSIGN_PASSWORD=demo
-[ -e "$work/publisher.key" ] || "$rulith" release keygen --out "$work/publisher"
-rm -f "$work/release.tar.gz"
-"$rulith" release pack "$work/release" --version $version --key "$work/publisher.key" --out "$work/release.tar.gz"
-unset COSIGN_PASSWORD
+# The demo never replaces a real install, or writes among real credentials. It knows its own by the record.
+in_use=${RULITH_HOME:-}${RULITH_DATA:-}
+if ! cmp -s "$HOME/.rulith/install.json" "$work/install.json"; then
+	for trace in "$HOME/.rulith" "${XDG_DATA_HOME:-$HOME/.local/share}/rulith" \
+		"${RULITH_SYSTEM:-/opt/rulith}" "$HOME/.config/systemd/user/rulith.service"; do
+		[ ! -e "$trace" ] || in_use=yes
+	done
+fi
+call=$(quote "$rulith")
+if [ -n "$in_use" ]; then
+	echo "This account already uses Rulith, so the demo gets a home of its own."
+	work=$work/apart
+	mkdir -p "$work/home"
+	unset RULITH_HOME RULITH_DATA XDG_DATA_HOME XDG_CONFIG_HOME ZDOTDIR
+	export HOME="$work/home" RULITH_SYSTEM="$work/system"
+	call="HOME=$(quote "$HOME") RULITH_SYSTEM=$(quote "$RULITH_SYSTEM") RULITH_HOME= RULITH_DATA= XDG_DATA_HOME= $call"
+fi
+trap 'printf "\nLook:  %s status\nUndo:  %s uninstall --purge --yes\n" "$call" "$call"' EXIT
 
-step "Install it"
-"$rulith" install "$work/release.tar.gz" --key "$work/publisher.pub" --yes
+step "Install the built-in release"
+status=0
+show install || status=$?
+[ ! -e "$HOME/.rulith/install.json" ] || cp "$HOME/.rulith/install.json" "$work/install.json"
+[ $status = 0 ] || exit $status
 
-step "Give the roles their settings (the test roles call no server)"
-for role in agent worker; do
-	"$rulith" config set $role.env.TESTROLE_IMPORT ajv,lodash,rxjs,semver,yaml >/dev/null
+step "Set up the example"
+if "$rulith" project list --agent example 2>/dev/null | grep -qF "$work/example/data"; then
+	"$rulith" agent remove example --yes >/dev/null
+fi
+rm -rf "$work/example"
+show example "$work/example"
+
+step "Run it through the supervised Worker"
+for tool in read total check; do
+	show tool call --agent example "example.$tool@1"
 done
-"$rulith" config set worker.env.RULITH_CONNECTION demo-connection >/dev/null
-echo demo-connection-key | "$rulith" config set worker.env.RULITH_CONNECTION_KEY >/dev/null
-echo demo-token | "$rulith" config set agent.env.RULITH_TOKEN >/dev/null
 
-step "See them run"
-"$rulith" service start
+step "Keep a credential from a command"
+secret=demo-key-$$-not-real
+settings=$HOME/.rulith/agents/example/local.json
+echo "$secret" | show config set agent.env.RULITH_MODEL_KEY --agent example
+echo "Outside the sandbox, this account can read it:"
+grep -F "$secret" "$settings"
+echo "Inside, a command can read its project:"
+show tool call --agent example run_command '{"command": "cat total.txt"}'
+echo "But not the credential:"
+# The path gets there in a file, so that no character of it needs escaping.
+printf %s "$settings" >"$work/example/data/credential-path"
+status=0
+# shellcheck disable=SC2016 # for the sandbox's shell to expand
+answer=$(show tool call --agent example run_command '{"command": "cat \"$(cat credential-path)\""}' 2>&1) || status=$?
+printf '%s\n' "$answer"
+rm "$work/example/data/credential-path"
+"$rulith" config set agent.env.RULITH_MODEL_KEY '' --agent example >/dev/null
+case $status:$answer in
+*"$secret"*) fail "the command read the credential" ;;
+1:*cat:*local.json*) echo "The read failed, as it should." ;;
+*) fail "the command did not get as far as trying to read" ;;
+esac
