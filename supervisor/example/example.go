@@ -89,6 +89,12 @@ func (r Result) checkFree(l folders.Layout) error {
 	if err := protect.Check([]string{l.Home}); err != nil {
 		return err
 	}
+	// Files there would leave the folder unprotected, and then no Agent could be added or removed.
+	for _, root := range l.CredentialRoots() {
+		if folders.Within(r.Dir, folders.Real(root)) {
+			return fault.New(fault.Unprotected, "%s lies in the credential folder", r.Dir).Hint("name a folder outside %s", root)
+		}
+	}
 	const anew = "run `rulith agent remove example` first, and name a new folder; files that are there stay"
 	projects, err := project.List(l, Agent)
 	if err != nil {
