@@ -72,7 +72,8 @@ func expectWorker(ctx context.Context, l folders.Layout) error {
 	if err != nil {
 		return err
 	}
-	if _, err := os.Stat(filepath.Join(record.Dir(l), "bin", filepath.Base(l.Binary()))); err != nil {
+	// A publisher may sign the built-in files too, so the program decides, not the record.
+	if _, err := os.Stat(filepath.Join(record.Dir(l), "bin", filepath.Base(l.Binary()))); err != nil && !record.Current.BuiltIn {
 		return fault.New(fault.Absent, "release %s has its own Worker, and only the built-in one serves Tools here", record.Current.Version).
 			Hint("run `rulith install` with no source to switch to the built-in release")
 	}
