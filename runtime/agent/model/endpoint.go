@@ -1,6 +1,7 @@
 package model
 
 import (
+	"net/http"
 	"net/netip"
 	"net/url"
 	"strconv"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
+	"github.com/rulith-dev/rulith/internal/redact"
 )
 
 // The Agent's settings.
@@ -26,6 +28,8 @@ type Endpoint struct {
 	messages  bool // Anthropic Messages, and not chat completions
 	loopback  bool
 	agent     string
+	client    *http.Client
+	secrets   *redact.Secrets
 }
 
 // Configure reads an Agent's model settings. Its error has exit 2 and names the commands
@@ -40,7 +44,7 @@ func Configure(agent string, getenv func(string) string) (Endpoint, error) {
 
 	switch {
 	case get(URLVariable) == "" && e.name == "":
-		return refuse("no model is set", setURL+", "+setName+" and, unless it is on this computer, "+setKey)
+		return refuse("no model is set", setURL+", "+setName+" and, if it is remote, "+setKey)
 	case get(URLVariable) == "":
 		return refuse(URLVariable+" is not set", setURL)
 	}
@@ -68,6 +72,7 @@ func Configure(agent string, getenv func(string) string) (Endpoint, error) {
 			return refuse(MaxTokensVariable+" is not a positive whole number", e.setting(MaxTokensVariable+" N"))
 		}
 	}
+	e.client, e.secrets = newClient(e.loopback), secretsOf(e.key)
 	return e, nil
 }
 
