@@ -42,8 +42,10 @@ func callCase(l *lab) ([]row, error) {
 	if _, err := l.commandIn(dir, "sh", "-c", "for try in $(seq 100); do rulith tool list && exit; sleep 0.1; done; exit 1"); err != nil {
 		return nil, err
 	}
+	bridge := l.prepare(dir, rulith, "mcp")
+	bridge.Stderr = os.Stderr
 	client := mcp.NewClient(&mcp.Implementation{Name: "bench", Version: "1"}, nil)
-	session, err := client.Connect(l.ctx, &mcp.CommandTransport{Command: l.prepare(dir, rulith, "mcp")}, nil)
+	session, err := client.Connect(l.ctx, &mcp.CommandTransport{Command: bridge}, nil)
 	if err != nil {
 		return nil, err
 	}
