@@ -214,7 +214,7 @@ func TestKeepsOnePreviousRelease(t *testing.T) {
 func TestRefusesAnotherPlatform(t *testing.T) {
 	in := &install{}
 	for platform, want := range map[string]fault.Code{"plan9/arm": fault.Unverified, runtime.GOOS + "/" + runtime.GOARCH: 0} {
-		if err := in.accept(t.Context(), release.Summary{Platform: platform}, "", "", release.Policy{}, false); fault.CodeOf(err) != want {
+		if err := in.accept(t.Context(), release.Summary{Platform: platform}, "", origin{}, false); fault.CodeOf(err) != want {
 			t.Errorf("%s: %v", platform, err)
 		}
 	}
