@@ -3,6 +3,7 @@ package worker
 import (
 	"bytes"
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -29,7 +30,7 @@ func (p *progress) Write(data []byte) (int, error) {
 	defer p.mu.Unlock()
 	text := data
 	if len(p.torn) > 0 {
-		text = append(p.torn, data...)
+		text = slices.Concat(p.torn, data)
 	}
 	whole := wholeRunes(text)
 	_, _ = p.news.Write(text[:whole])

@@ -118,7 +118,7 @@ func (w *worker) load() error {
 	if err != nil {
 		return err
 	}
-	w.tools = append(files, w.commandTool(), web)
+	w.tools = append([]tool{w.commandTool(), web}, files...)
 	manifest, err := toolmanifest.Load(w.layout.ToolManifest(w.agent))
 	if err != nil {
 		return err

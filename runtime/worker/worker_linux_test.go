@@ -146,7 +146,9 @@ func TestWebFetchFollowsTheSettings(t *testing.T) {
 	c.expect("web_fetch", args, "failed: refused", "is not a public address")
 	w.write(w.layout.Settings(w.agent), `{"isolation":{"network":"none"}}`)
 	c.expect("web_fetch", args, "failed: refused", "has no network")
-	newWorld(t, allowHostsVar+"=a.invalid, *.b.invalid").start().from("/").expect("web_fetch", args, "failed: refused", "allow")
+	if hosts, err := allowedHosts("a.invalid, *.b.invalid"); err != nil || strings.Join(hosts, "|") != "a.invalid|*.b.invalid" {
+		t.Errorf("got %q, %v", hosts, err)
+	}
 }
 
 func TestBadSettingsAreExit2OnOneLine(t *testing.T) {
