@@ -178,3 +178,15 @@ func FuzzParseTask(f *testing.F) {
 		}
 	})
 }
+
+func TestDeepArgumentsGoBackToTheModel(t *testing.T) {
+	nested := func(depth int) string {
+		return `{"big":1e999,"flat":[{}],"a":` + strings.Repeat("[", depth-1) + strings.Repeat("]", depth-1) + "}"
+	}
+	b := start(t, modeltest.Completions, calls("echo", nested(depthLimit), "echo", nested(depthLimit+1), "echo", nested(2000)), modeltest.Turn{Text: "done"})
+	events, err := b.submit(t.Context(), 2)
+	all := strings.Join(events, "\n")
+	if err != nil || strings.Count(all, "result echo /here") != 1 || strings.Count(all, "nested at most") != 2 {
+		t.Errorf("want one call run and two refused, got %v in\n%s", err, all)
+	}
+}

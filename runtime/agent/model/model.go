@@ -93,6 +93,8 @@ func (c *Conversation) Next(ctx context.Context) (Reply, error) {
 		return Reply{Text: reply.Text}, fault.New(fault.Failed, "the task has filled the model's context window").Hint("split it into smaller tasks")
 	case "refusal", "content_filter":
 		return Reply{Text: reply.Text}, fault.New(fault.Failed, "the model refused to go on (%s)", reply.stop).Hint("reword the task")
+	case "error", "aborted", "insufficient_system_resource":
+		return Reply{Text: reply.Text}, fault.New(fault.Failed, "the model's server broke off its reply (%s)", reply.stop).Hint("try again later")
 	}
 	c.history = append(c.history, reply.turn)
 	return reply, nil

@@ -114,6 +114,9 @@ func TestCutRepliesMakeNoCalls(t *testing.T) {
 		{modeltest.Messages, "model_context_window_exceeded", "context window"},
 		{modeltest.Completions, "length", "token limit"},
 		{modeltest.Completions, "content_filter", "refused"},
+		{modeltest.Completions, "error", "broke off"},
+		{modeltest.Completions, "aborted", "broke off"},
+		{modeltest.Completions, "insufficient_system_resource", "broke off"},
 	} {
 		talk, _ := begin(t, c[0], modeltest.Turn{Text: "so far", Stop: c[1], Calls: []modeltest.Call{{Name: "add", Arguments: "{}"}}})
 		if reply, err := talk.Next(t.Context()); err == nil || !strings.Contains(err.Error(), c[2]) || reply.Text != "so far" || reply.Calls != nil {
@@ -132,6 +135,7 @@ func TestRetries(t *testing.T) {
 		{500, "<html>", "", true}, {503, `{"error":{"code":503}}`, "", true}, {529, "", "", true}, {400, "", "true", true},
 		{500, "", "false", false}, {400, "", "", false}, {401, "", "true", false}, {402, "", "", false},
 		{403, "", "", false}, {404, "", "", false}, {413, "", "", false}, {200, "<html>", "", false}, {200, "{}", "", false},
+		{200, `{"error":{"code":502}}`, "", true}, {200, `{"error":{"code":402}}`, "", false},
 		{429, `{"error":{"type":"insufficient_quota"}}`, "", false},
 		{429, `{"error":{"code":"credit_balance_exhausted"}}`, "", false},
 		{429, `{"error":{"type":"rate_limit_error","details":{"error_code":"enforced_spend_limit_reached"}}}`, "", false},

@@ -80,6 +80,9 @@ func (c *Conversation) try(ctx context.Context, body []byte) ([]byte, *failure) 
 		return nil, &failure{cause: fault.New(fault.Failed, "the reply of %s is larger than %d MiB", e, replyLimit>>20).
 			Hint("limit it with %s", e.setting(MaxTokensVariable+" N"))}
 	}
+	if status := lateStatus(reply); status != 0 {
+		return nil, e.rejected(status, response.Header, reply)
+	}
 	return reply, nil
 }
 

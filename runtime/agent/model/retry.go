@@ -43,6 +43,15 @@ func readComplaint(body []byte) complaint {
 	return reply.Error
 }
 
+// lateStatus is the failure that the body of a 200 reports, or 0. A gateway that
+// sends its headers before the model has answered has no other place for one.
+func lateStatus(body []byte) int {
+	if status, err := strconv.Atoi(string(readComplaint(body).Code)); err == nil && status >= 400 && status < 600 {
+		return status
+	}
+	return 0
+}
+
 // outOfCredit tells the 429 that no wait will clear from a rate limit.
 func (c complaint) outOfCredit() bool {
 	for _, word := range []string{c.Type, strings.Trim(string(c.Code), `"`), c.Details.Code} {
@@ -57,7 +66,7 @@ func (c complaint) outOfCredit() bool {
 	return false
 }
 
-// rejected judges an answer other than 200.
+// rejected judges an answer that reports a failure.
 func (e Endpoint) rejected(status int, header http.Header, body []byte) *failure {
 	said := readComplaint(body)
 	f := &failure{cause: fault.New(fault.Failed, "the model at %s answered %d", e, status), wait: askedWait(header, time.Now())}
