@@ -33,13 +33,13 @@ func begin(t *testing.T, path string, script ...modeltest.Turn) (*Conversation, 
 
 func TestURLChoosesTheAPI(t *testing.T) {
 	for given, want := range map[string]string{
-		"http://127.0.0.1:8080":                 "http://127.0.0.1:8080/v1/chat/completions",
-		"http://LOCALHOST:8080/v1/":             "http://LOCALHOST:8080/v1/chat/completions",
-		"http://[::1]/v1/messages/":             "http://[::1]/v1/messages",
-		" https://a.test/x/chat/completions?v ": "https://a.test/x/chat/completions?v",
-		"https://api.anthropic.com":             "https://api.anthropic.com/v1/messages",
+		"http://127.0.0.1:8080":               "http://127.0.0.1:8080/v1/chat/completions",
+		"http://LOCALHOST:8080/v1/":           "http://LOCALHOST:8080/v1/chat/completions",
+		"http://[::1]/v1/messages/":           "http://[::1]/v1/messages",
+		"https://a.test/x/chat/completions?v": "https://a.test/x/chat/completions?v",
+		"https://api.anthropic.com":           "https://api.anthropic.com/v1/messages",
 	} {
-		e, err := configure(given, "m", key+"\r\n")
+		e, err := configure(" "+given+" ", "m", key+"\r\n")
 		if err != nil || e.url.String() != want || e.messages != strings.HasSuffix(want, "messages") {
 			t.Errorf("%q: got %v, messages %v, %v; want %s", given, e.url, e.messages, err, want)
 		}
