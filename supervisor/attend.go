@@ -167,7 +167,12 @@ func (a *attendance) awaitSetup(reason string) {
 	a.needsSetup = true
 	a.say("waits for a change of settings: %s", reason)
 	a.change(func(r *role) {
-		r.enter(control.NeedsSetup, control.Trouble{Reason: reason, Fix: r.setupHint()})
+		fix := r.credentialHint(false)
+		if a.s.record.Current.BuiltIn {
+			// A built-in role names what to change in its own reason, which may have been cut.
+			fix = "mend that, and it starts by itself; for the whole message, " + a.logsHint()
+		}
+		r.enter(control.NeedsSetup, control.Trouble{Reason: reason, Fix: fix})
 		r.status.Availability, r.status.Crashes = "", 0
 	})
 }
@@ -232,9 +237,11 @@ func (k *keeper) logsHint() string {
 	return fmt.Sprintf("see `rulith logs --role %s%s`", k.role.kind, k.role.agentFlag())
 }
 
-func (r *role) setupHint() string {
+func (r *role) credentialHint(builtIn bool) string {
 	example := "agent.env.RULITH_TOKEN"
-	if r.kind == control.WorkerRole {
+	if builtIn {
+		example = "agent.env.RULITH_MODEL_KEY" // the only credential that the built-in roles use
+	} else if r.kind == control.WorkerRole {
 		example = "worker.env.RULITH_CONNECTION_KEY"
 	}
 	return fmt.Sprintf("change its settings, as in `rulith config set %s%s`; it then starts by itself", example, r.agentFlag())

@@ -122,3 +122,11 @@ func TestLogFilter(t *testing.T) {
 		}
 	}
 }
+
+func TestASignedOutRoleIsToldOfACredentialThatItUses(t *testing.T) {
+	for builtIn, want := range map[bool]string{true: "RULITH_MODEL_KEY", false: "RULITH_CONNECTION_KEY"} {
+		if fix := signedOutPlan(&role{agent: "default", kind: "worker"}, builtIn).off.Fix; !strings.Contains(fix, want) {
+			t.Errorf("built in %t: %s", builtIn, fix)
+		}
+	}
+}

@@ -99,7 +99,7 @@ func (s *supervisor) adopt(name string, read reading, verified *release.Verified
 			p = planRole(s.optionsFor(a), s.record, name, kind, *a.settings, read.tools)
 		}
 		if a.signedOut && p.off.Reason == "" {
-			p = signedOutPlan(r)
+			p = signedOutPlan(r, s.record.Current.BuiltIn)
 		}
 		if kind == control.WorkerRole {
 			p = s.postpone(a, p, read.unfinished)

@@ -42,8 +42,8 @@ func (s *supervisor) markSignedOut(name string) {
 	})
 }
 
-func signedOutPlan(r *role) plan {
-	return plan{off: control.Trouble{Reason: "signed out", Fix: r.setupHint()}}
+func signedOutPlan(r *role, builtIn bool) plan {
+	return plan{off: control.Trouble{Reason: "signed out", Fix: r.credentialHint(builtIn)}}
 }
 
 // optionsFor withholds a deployment's credentials from an Agent that has signed out. s.mu is held.
