@@ -9,6 +9,7 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/rand"
+	"encoding/binary"
 	"errors"
 	"io"
 	"io/fs"
@@ -97,15 +98,16 @@ func (p Project) Read(path string, offset, limit int64) (_ Content, err error) {
 
 func excerpt(f io.ReaderAt, size, offset, limit int64) (Content, error) {
 	offset = min(offset, size)
+	if c, ok := wideExcerpt(f, size, offset, limit); ok {
+		return c, nil
+	}
 	data, err := io.ReadAll(io.NewSectionReader(f, offset, limit))
 	if err != nil {
 		return Content{}, err
 	}
 	c := Content{Size: size, Next: offset + int64(len(data))}
 	c.Truncated = c.Next < size
-	if decoded, err := textfile.Decode(data); err == nil && offset == 0 && !utf8.Valid(data) {
-		data = decoded
-	} else if c.Truncated {
+	if c.Truncated {
 		// Leave a character that the limit split to the next read.
 		for cut := 1; cut < min(utf8.UTFMax, len(data)); cut++ {
 			if end := len(data) - cut; !utf8.FullRune(data[end:]) {
@@ -119,6 +121,30 @@ func excerpt(f io.ReaderAt, size, offset, limit int64) (Content, error) {
 	}
 	c.Text = strings.ToValidUTF8(string(data), "\ufffd")
 	return c, nil
+}
+
+// wideExcerpt reads a stretch of UTF-16, which only the mark at the file's start gives away.
+func wideExcerpt(f io.ReaderAt, size, offset, limit int64) (Content, bool) {
+	mark := make([]byte, 2)
+	_, _ = f.ReadAt(mark, 0) // a file too short for a mark has none
+	if string(mark) != "\xff\xfe" && string(mark) != "\xfe\xff" {
+		return Content{}, false
+	}
+	var order binary.ByteOrder = binary.LittleEndian
+	if mark[0] == 0xfe {
+		order = binary.BigEndian
+	}
+	offset &^= 1
+	data, err := io.ReadAll(io.NewSectionReader(f, offset, max(limit&^1, 4)))
+	if end := len(data) - 2; end > 0 && offset+int64(len(data)) < size {
+		// Leave a surrogate pair or a CRLF that the limit split to the next read.
+		if last := order.Uint16(data[end:]); last&0xfc00 == 0xd800 || last == '\r' {
+			data = data[:end]
+		}
+	}
+	text, undecodable := textfile.Decode(append(mark, data...))
+	next := offset + int64(len(data))
+	return Content{Text: string(text), Size: size, Next: next, Truncated: next < size}, err == nil && undecodable == nil
 }
 
 // Write makes or replaces a file in one step, with any folders that it needs.

@@ -63,6 +63,24 @@ func TestRead(t *testing.T) {
 	}
 }
 
+func TestUTF16IsReadInParts(t *testing.T) {
+	p := sample(t)
+	for _, data := range []string{"\xff\xfea\x00\r\x00\n\x00\x3d\xd8\x00\xdeb\x00", "\xfe\xff\x00a\x00\r\x00\n\xd8\x3d\xde\x00\x00b"} {
+		must(t, p.Write("wide", []byte(data)))
+		for limit := range int64(len(data)) {
+			text := ""
+			for c := (Content{Truncated: true}); c.Truncated; text += c.Text {
+				var err error
+				c, err = p.Read("wide", c.Next, limit)
+				must(t, err)
+			}
+			if text != "a\n😀b" {
+				t.Errorf("%q, %d bytes at a time: %q", data, limit, text)
+			}
+		}
+	}
+}
+
 func TestWrite(t *testing.T) {
 	p := sample(t)
 	for path := range strings.FieldsSeq("out/b ../b k/b h/a hooks/b later LATER/b g/HEAD new/.git/config new/.GIT. pipe src") {
