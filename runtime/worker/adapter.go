@@ -89,6 +89,9 @@ func (w *worker) adapterArgs(c *call, t toolmanifest.Tool) ([]string, error) {
 	if compact.Len() > maxArgument {
 		return nil, fault.New(fault.Usage, "the arguments are longer than %d KiB", maxArgument>>10).Hint("put the data in a file, and pass its path")
 	}
+	if err := t.Check(compact.Bytes()); err != nil {
+		return nil, c.misused("%v", err)
+	}
 	entry, err := t.Resolve(w.layout.Adapters(w.agent))
 	if err != nil {
 		return nil, err

@@ -166,7 +166,8 @@ func TestBadSettingsAreExit2OnOneLine(t *testing.T) {
 func TestRunTools(t *testing.T) {
 	w := newWorld(t, "MY_TOKEN=hunter22", "PLAIN=seen")
 	tools := `"cloud@1":{"adapter":"http"},"pass@1":{"adapter":"run","entry":"env.sh","env":{"pass":["MY_TOKEN"]}},` +
-		`"crash@1":{"adapter":"run","entry":"crash.sh","env":{"pass":["MY_TOKEN"]}},"node@1":{"adapter":"run","entry":"a.mjs"}`
+		`"crash@1":{"adapter":"run","entry":"crash.sh","env":{"pass":["MY_TOKEN"]}},"node@1":{"adapter":"run","entry":"a.mjs"},` +
+		`"typed@1":{"adapter":"run","entry":"env.sh","params":{"n":"number","i":"integer?","j":"json?"}}`
 	for name, script := range map[string]string{"env": `echo "$PLAIN$MY_TOKEN $# $1 $PWD"`, "flood": "yes", "crash": "echo $MY_TOKEN >&2; exit 3"} {
 		w.must(os.WriteFile(filepath.Join(w.layout.Adapters(w.agent), name+".sh"), []byte("#!/bin/sh\n"+script), 0o700))
 		if name != "crash" {
@@ -180,6 +181,11 @@ func TestRunTools(t *testing.T) {
 	c.expect("env@1", `{"a":"$(id) b"}`, `ok: seen 1 {"a":"$(id) b"} `+w.layout.Work(w.agent))
 	shop := w.open("shop")
 	c.expect("pass_1", `{}`, "ok: hunter22 1 {} "+shop)
+	c.expect("typed@1", `{"n":1,"i":2.0,"j":null}`, "ok: seen")
+	c.expect("typed@1", `{"n":"1"}`, `failed: "n" must be of type number, not string`)
+	c.expect("typed@1", `{"n":1.5,"i":1.5}`, `failed: "i" must be of type integer`)
+	c.expect("typed@1", `{"n":1,"z":1}`, `failed: there is no argument "z"`)
+	c.expect("typed@1", `{}`, `failed: "n" is missing`)
 	c.expect("crash@1", `{}`, "failed: [stderr]\n[redacted]", "exit code 3")
 	c.expect("flood@1", `{}`, "failed: ", "more than 1 MiB")
 	c.expect("node@1", `{"n":41}`, "ok: 42")

@@ -2,6 +2,11 @@ package toolmanifest
 
 import (
 	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/rulith-dev/rulith/internal/jsondoc"
@@ -45,4 +50,56 @@ func (d definition) inputSchema() json.RawMessage {
 	}
 	text, _ := json.Marshal(schema) // strings and booleans cannot fail
 	return text
+}
+
+// Check says how a call's arguments, a JSON object, depart from the Tool's params.
+// It quotes no value, since one may be a secret.
+func (t Tool) Check(arguments []byte) error {
+	var schema objectSchema
+	if err := json.Unmarshal(t.InputSchema, &schema); err != nil || schema.Open {
+		return err
+	}
+	var given map[string]json.RawMessage
+	if err := json.Unmarshal(arguments, &given); err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		want, known := schema.Properties[name]
+		if !known {
+			return fmt.Errorf("there is no argument %.80q", name)
+		}
+		if got := typeOf(given[name]); !want.admits(got) {
+			return fmt.Errorf("%q must be of type %s, not %s", name, want.Type, got)
+		}
+	}
+	for _, name := range schema.Required {
+		if given[name] == nil {
+			return fmt.Errorf("%q is missing", name)
+		}
+	}
+	return nil
+}
+
+func (p property) admits(kind string) bool {
+	return p.Type == "" || p.Type == kind || p.Type == "number" && kind == "integer"
+}
+
+// typeOf is the narrowest JSON Schema type of a well-formed value.
+func typeOf(value json.RawMessage) string {
+	switch value[0] {
+	case '"':
+		return "string"
+	case '{':
+		return "object"
+	case '[':
+		return "array"
+	case 't', 'f':
+		return "boolean"
+	case 'n':
+		return "null"
+	}
+	if n, err := strconv.ParseFloat(string(value), 64); err == nil && n == math.Trunc(n) {
+		return "integer"
+	}
+	return "number"
 }
