@@ -2,12 +2,157 @@ package localsock
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
+	"fmt"
+	"io/fs"
 	"net"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/Microsoft/go-winio"
+	"golang.org/x/sys/windows"
+
+	"github.com/rulith-dev/rulith/internal/atomicfile"
 )
 
-var errWindows = errors.New("this build has no control channel for Windows")
+// The file at a channel's path holds the name of its pipe. The name is random,
+// so that nobody can take it first, and starts with the file's format version.
+const pipePrefix = `\\.\pipe\rulith-1-`
 
-func listen(string) (net.Listener, error) { return nil, errWindows }
+type listener struct {
+	net.Listener
+	unlink func()
+}
 
-func dial(context.Context, string) (net.Conn, error) { return nil, errWindows }
+func listen(path string) (net.Listener, error) {
+	if conn, err := dial(context.Background(), path); err == nil {
+		conn.Close()
+		return nil, errors.New("another process is listening there")
+	} else if errors.Is(err, errNotAChannel) {
+		return nil, err
+	}
+	inner, name, err := listenPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := atomicfile.Write(path, []byte(name), 0o600); err != nil {
+		inner.Close()
+		return nil, err
+	}
+	return listener{inner, sync.OnceFunc(func() { _ = os.Remove(path) })}, nil
+}
+
+func (l listener) Close() error {
+	l.unlink()
+	return l.Listener.Close()
+}
+
+func listenPipe() (net.Listener, string, error) {
+	user, err := windows.GetCurrentProcessToken().GetTokenUser()
+	if err != nil {
+		return nil, "", err
+	}
+	name := pipePrefix + rand.Text()
+	l, err := winio.ListenPipe(name, &winio.PipeConfig{
+		SecurityDescriptor: PipeSecurity(user.User.Sid.String()), InputBufferSize: 64 << 10, OutputBufferSize: 64 << 10,
+	})
+	if err != nil {
+		return nil, "", err
+	}
+	// The library holds the name with an instance that it never serves. Windows
+	// calls that one busy; Wine hands it to the first client, so be that client.
+	if h, err := openPipe(name); err == nil {
+		_ = windows.CloseHandle(h)
+	}
+	return l, name, nil
+}
+
+// openPipe gives the other end no right to act as this account.
+func openPipe(name string) (windows.Handle, error) {
+	wide, err := windows.UTF16PtrFromString(name)
+	if err != nil {
+		return 0, err
+	}
+	return windows.CreateFile(wide, windows.GENERIC_READ|windows.GENERIC_WRITE, 0, nil, windows.OPEN_EXISTING,
+		windows.FILE_FLAG_OVERLAPPED|windows.SECURITY_SQOS_PRESENT|windows.SECURITY_ANONYMOUS, 0)
+}
+
+var errNotAChannel = errors.New("a file that is not a channel is in the way")
+
+func dial(ctx context.Context, path string) (net.Conn, error) {
+	name, err := os.ReadFile(path)
+	var conn net.Conn
+	if err == nil {
+		if !strings.HasPrefix(string(name), pipePrefix) {
+			return nil, errors.Join(ErrNobody, errNotAChannel)
+		}
+		conn, err = winio.DialPipeContext(ctx, string(name))
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, ErrNobody
+	} else if err != nil {
+		return nil, err
+	}
+	if err := checkServer(conn); err != nil {
+		conn.Close()
+		return nil, err
+	}
+	return conn, nil
+}
+
+// checkServer refuses a pipe that somebody else made under a dead listener's
+// name. A command cannot label one above its own, low, integrity.
+func checkServer(conn net.Conn) error {
+	user, err := windows.GetCurrentProcessToken().GetTokenUser()
+	if err != nil {
+		return err
+	}
+	handle := windows.Handle(conn.(interface{ Fd() uintptr }).Fd())
+	security, err := windows.GetSecurityInfo(handle, windows.SE_KERNEL_OBJECT, windows.OWNER_SECURITY_INFORMATION|windows.LABEL_SECURITY_INFORMATION)
+	if err != nil {
+		return err
+	}
+	owner, _, err := security.Owner()
+	if err != nil {
+		return err
+	}
+	if !owner.Equals(user.User.Sid) || IsLow(security.String()) {
+		return fmt.Errorf("%w: its pipe now belongs to another account, or to a model's command", ErrNobody)
+	}
+	return nil
+}
+
+// Pair makes a channel that no one else can open: one end to use, and one to
+// hand to a child and then close. The child's is overlapped, as Node needs it.
+func Pair() (ours net.Conn, theirs windows.Handle, err error) {
+	l, name, err := listenPipe()
+	if err != nil {
+		return nil, 0, err
+	}
+	defer l.Close()
+	accepted := make(chan error, 1)
+	go func() {
+		var err error
+		ours, err = l.Accept()
+		accepted <- err
+	}()
+	// The pipe is busy until Accept has made an instance.
+	for theirs, err = openPipe(name); errors.Is(err, windows.ERROR_PIPE_BUSY) && len(accepted) == 0; theirs, err = openPipe(name) {
+		time.Sleep(time.Millisecond)
+	}
+	if err != nil {
+		l.Close()
+		if <-accepted == nil {
+			ours.Close()
+		}
+		return nil, 0, err
+	}
+	if err := <-accepted; err != nil {
+		_ = windows.CloseHandle(theirs)
+		return nil, 0, err
+	}
+	return ours, theirs, nil
+}

@@ -2,7 +2,6 @@ package proctree
 
 import (
 	"context"
-	"errors"
 	"os"
 	"syscall"
 	"time"
@@ -48,20 +47,3 @@ func (i Identity) Terminate() error { return i.signal(syscall.SIGTERM) }
 
 // Kill ends the process. It is no error if it has already ended.
 func (i Identity) Kill() error { return i.signal(os.Kill) }
-
-func (i Identity) signal(signal os.Signal) error {
-	// Take a handle first, so that the process checked is the one signalled.
-	process, err := os.FindProcess(i.PID)
-	if err != nil {
-		return err
-	}
-	defer process.Release() //nolint:errcheck // nothing to mend
-	now, err := Identify(i.PID)
-	if err == nil && now == i {
-		err = process.Signal(signal)
-	}
-	if errors.Is(err, os.ErrProcessDone) {
-		return nil
-	}
-	return err
-}

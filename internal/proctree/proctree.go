@@ -30,10 +30,13 @@ type Spec struct {
 
 	// Linger lets descendants stay once the child has ended by itself, even after
 	// the owner exits. The keeper stays for as long as they do. Kill still ends them.
+	// Windows ignores this: a job ends with its child.
 	Linger bool
 	// Admit, if given, has the last word before the child starts, and Start
 	// returns its error as it is. The keeper's Identity is what End takes.
 	Admit func(keeper Identity) error
+
+	System System
 }
 
 // Exit is how a child ended.

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net"
+	"io"
 	"os"
 	"strconv"
 	"sync"
@@ -15,7 +15,7 @@ var ErrNoHost = errors.New("not started by a supervisor: " + channelVariable + "
 
 // Host is the supervisor, as a built-in role sees it. It is safe for concurrent use.
 type Host struct {
-	conn net.Conn
+	conn io.ReadWriter
 	stop chan struct{}
 }
 

@@ -23,16 +23,15 @@ type Process struct {
 
 // Start runs a role with a channel to this process.
 func Start(s proctree.Spec) (*Process, error) {
-	conn, theirs, err := newChannel()
+	conn, fd, closeTheirs, err := attachChannel(&s)
 	if err != nil {
 		return nil, err
 	}
-	defer theirs.Close()
+	defer closeTheirs()
 	s.Env = append(slices.Clip(s.Env),
-		channelVariable+"="+strconv.Itoa(3+len(s.Extra)),
+		channelVariable+"="+strconv.Itoa(fd),
 		"NODE_CHANNEL_SERIALIZATION_MODE=json",
 		"RULITH_LOCAL_EVENTS=ipc")
-	s.Extra = append(slices.Clip(s.Extra), theirs)
 	tree, err := proctree.Start(s)
 	if err != nil {
 		conn.Close()
@@ -58,7 +57,8 @@ func (p *Process) receive() {
 func (p *Process) Events() <-chan Event { return p.events }
 
 // AskToStop asks the child to drain and exit: by message if its ready event
-// offered ManagedStop and it still has its channel, and otherwise by SIGTERM.
+// offered ManagedStop and it still has its channel, and otherwise by SIGTERM,
+// which on Windows ends it at once.
 func (p *Process) AskToStop(managed bool) error {
 	if managed {
 		_ = p.conn.SetWriteDeadline(time.Now().Add(sendTimeout))

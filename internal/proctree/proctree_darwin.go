@@ -1,5 +1,3 @@
-//go:build !linux
-
 package proctree
 
 import (
@@ -21,6 +19,3 @@ func members(Identity, []Identity) (census, error) { return census{}, errSystem 
 func (census) freeze() {}
 
 func (census) kill(member) error { return errSystem }
-
-// ServeAsInit does nothing: only on Linux can this program be PID 1.
-func ServeAsInit() (code int, wasInit bool) { return 0, false }
