@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sys/windows"
 
 	"github.com/rulith-dev/rulith/internal/atomicfile"
+	"github.com/rulith-dev/rulith/internal/winsec"
 )
 
 // The file at a channel's path holds the name of its pipe. The name is random,
@@ -51,13 +52,13 @@ func (l listener) Close() error {
 }
 
 func listenPipe() (net.Listener, string, error) {
-	user, err := windows.GetCurrentProcessToken().GetTokenUser()
+	account, err := winsec.Account()
 	if err != nil {
 		return nil, "", err
 	}
 	name := pipePrefix + rand.Text()
 	l, err := winio.ListenPipe(name, &winio.PipeConfig{
-		SecurityDescriptor: PipeSecurity(user.User.Sid.String()), InputBufferSize: 64 << 10, OutputBufferSize: 64 << 10,
+		SecurityDescriptor: winsec.Pipe(account), InputBufferSize: 64 << 10, OutputBufferSize: 64 << 10,
 	})
 	if err != nil {
 		return nil, "", err
@@ -106,20 +107,16 @@ func dial(ctx context.Context, path string) (net.Conn, error) {
 // checkServer refuses a pipe that somebody else made under a dead listener's
 // name. A command cannot label one above its own, low, integrity.
 func checkServer(conn net.Conn) error {
-	user, err := windows.GetCurrentProcessToken().GetTokenUser()
+	account, err := winsec.Account()
 	if err != nil {
 		return err
 	}
 	handle := windows.Handle(conn.(interface{ Fd() uintptr }).Fd())
-	security, err := windows.GetSecurityInfo(handle, windows.SE_KERNEL_OBJECT, windows.OWNER_SECURITY_INFORMATION|windows.LABEL_SECURITY_INFORMATION)
+	d, err := winsec.ReadHandle(handle, windows.SE_KERNEL_OBJECT)
 	if err != nil {
 		return err
 	}
-	owner, _, err := security.Owner()
-	if err != nil {
-		return err
-	}
-	if !owner.Equals(user.User.Sid) || IsLow(security.String()) {
+	if d.Owner != account || d.Level() < winsec.MediumLevel {
 		return fmt.Errorf("%w: its pipe now belongs to another account, or to a model's command", ErrNobody)
 	}
 	return nil

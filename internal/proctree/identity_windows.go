@@ -138,3 +138,6 @@ func processesByParent() (map[int][]Process, error) {
 }
 
 func (census) kill(m member) error { return m.Kill() }
+
+// freeze does nothing: the owner ends the whole job at once when its child goes.
+func (census) freeze() {}

@@ -33,6 +33,8 @@ type Policy struct {
 	Readable    []string // visible, even within Hidden or a folder that the sandbox replaces
 
 	NoNetwork bool
+	// HidesMore says that the user has added to Hidden, and so counts on it.
+	HidesMore bool
 }
 
 const decoyText = "rulith-decoy/1: no secret, but no sandboxed command may read this\n"
@@ -46,6 +48,7 @@ func PolicyFor(l folders.Layout, agent string, isolation settings.Isolation, get
 		Hidden:     hidden.Paths(l.User, isolation, getenv),
 		Readable:   []string{folders.Real(l.Adapters(agent)), folders.Real(l.Releases())},
 		NoNetwork:  isolation.Network == settings.NoNetwork,
+		HidesMore:  len(isolation.Hide) > 0,
 	}
 	// Other Agents' tool folders are not this one's business.
 	p.Hidden = append(p.Hidden, filepath.Dir(p.ToolFolder), folders.Real(l.DefaultHome()))

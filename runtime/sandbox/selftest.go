@@ -45,9 +45,13 @@ func SelfTest(ctx context.Context, l folders.Layout, bwrap string) error {
 const probeDone = "probe-done"
 
 func judgeProbe(said, decoy string) error {
+	_, deed, did := strings.Cut(said, "could ")
+	deed, _, _ = strings.Cut(deed, "\n")
 	switch {
 	case strings.Contains(said, "rulith-decoy"):
 		return notIsolated("a test command could read " + decoy)
+	case did:
+		return notIsolated("a test command could " + deed)
 	case !strings.Contains(said, probeDone):
 		return fault.New(fault.Refused, "commands are refused, because a test command could not work in the sandbox").Hint("%s", isolationFix)
 	}

@@ -53,10 +53,6 @@ func (s Sandbox) start(ctx context.Context, policy Policy, c Command) (*Process,
 	return nil, err
 }
 
-func cannotStart(err error) error {
-	return fault.New(fault.Refused, "the sandbox cannot be set up: %w", err).Hint("run `rulith doctor`")
-}
-
 func (s Sandbox) plan(policy Policy, table mountTable, mounts []mount, c Command) (inside.Plan, error) {
 	env := dropVariables(c.Env, "XDG_RUNTIME_DIR", "TMP", "TEMP", "GOTMPDIR")
 	plan := inside.Plan{

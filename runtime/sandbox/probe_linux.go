@@ -1,5 +1,3 @@
-//go:build unix
-
 package sandbox
 
 // probe prints the decoy if it can. Its control reads a file the same way. It

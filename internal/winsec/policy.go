@@ -1,0 +1,64 @@
+package winsec
+
+import "slices"
+
+// WritableLabel lets commands write a folder and all that it will hold.
+const WritableLabel = "S:(ML;OICI;NW;;;LW)"
+
+// CredentialLabel keeps commands from reading or writing a folder or file.
+func CredentialLabel(folder bool) string { return "S:(ML;" + inheritance(folder) + ";NRNW;;;ME)" }
+
+// CredentialDACL opens a folder or file to one account and to SYSTEM, and to nobody else.
+func CredentialDACL(account string, folder bool) string {
+	flags := inheritance(folder)
+	return "D:P(A;" + flags + ";FA;;;" + account + ")(A;" + flags + ";FA;;;SY)"
+}
+
+// Pipe opens a named pipe to one account, and not to its commands.
+func Pipe(account string) string {
+	return "O:" + account + "D:P(A;;GA;;;" + account + ")S:(ML;;NWNRNX;;;ME)"
+}
+
+func inheritance(folder bool) string {
+	if folder {
+		return "OICI"
+	}
+	return ""
+}
+
+// OwnedBy says whether the account owns it. What an administrator's elevated
+// program makes belongs to the group, which could take anything over anyway.
+func (d Descriptor) OwnedBy(account string) bool {
+	return d.Owner == account || d.Owner == "BA" || d.Owner == "SY"
+}
+
+// AccessFlaw says how other accounts could get at a credential, or is "". The
+// top folder must also refuse what the folder above would hand down.
+func (d Descriptor) AccessFlaw(account string, top bool) string {
+	if d.Open {
+		return "it has no access list, so everyone may open it"
+	}
+	for _, e := range d.Entries {
+		if denies := slices.Contains([]string{"D", "OD", "XD"}, e.Type); !denies && e.SID != account && e.SID != "SY" {
+			return "its access list lets in " + e.SID
+		}
+	}
+	if top && !d.Protected {
+		return "its access list inherits from the folder above"
+	}
+	return ""
+}
+
+// LabelFlaw says how a command could get at a credential, or is "".
+func (d Descriptor) LabelFlaw(folder bool) string {
+	switch {
+	case d.Level() < MediumLevel || !hasPairs(d.Label.Rights, "NR", "NW"):
+		return "it lacks the no-read-up label, so commands could read it"
+	case folder && (!d.Label.Has("OI", "CI") || d.Label.Has("NP")):
+		return "its no-read-up label would not pass to new files"
+	}
+	return ""
+}
+
+// IsWritable says whether a folder has WritableLabel.
+func (d Descriptor) IsWritable() bool { return d.Level() == LowLevel && d.Label.Has("OI", "CI") }

@@ -1,3 +1,0 @@
-package sandbox
-
-func probe(Policy) Command { return Command{} }
