@@ -13,7 +13,7 @@ import (
 )
 
 func (a *app) serviceCommand() *cobra.Command {
-	return group("service", "Start, stop or restart the installed service",
+	cmd := group("service", "Start, stop or restart the installed service",
 		&cobra.Command{
 			Use:   "start",
 			Short: "Start the supervisor, and wait for the roles",
@@ -38,6 +38,8 @@ Where no service was installed, it starts in the background.`,
 			RunE:    func(cmd *cobra.Command, _ []string) error { return a.startService(cmd.Context(), service.Restart) },
 		},
 	)
+	cmd.AddCommand(a.entryCommands()...)
+	return cmd
 }
 
 func (a *app) startService(ctx context.Context, start func(context.Context, folders.Layout, *installed.Record) (control.Status, error)) error {

@@ -22,6 +22,8 @@ type Spec struct {
 	Env      []string // NAME=VALUE; anyone may read these, so never a secret
 	User     string   // the account's name
 	UserHome string   // the account's home folder
+	// Password is asked by Install where the system wants the account's: for a Windows service.
+	Password func() (string, error)
 }
 
 // Phase is what the service is doing.
@@ -45,3 +47,7 @@ type State struct {
 	Restarts int
 	ExitCode int // of the last run; 0 if a signal ended it
 }
+
+// Restarts says whether the service is started again after that exit code. The
+// others are a clean stop, and the refusals that only a person can mend.
+func Restarts(exitCode int) bool { return exitCode != 0 && (exitCode < 2 || exitCode > 5) }

@@ -1,0 +1,214 @@
+package osservice
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/windows"
+	"golang.org/x/sys/windows/registry"
+
+	"github.com/rulith-dev/rulith/internal/atomicfile"
+	"github.com/rulith-dev/rulith/internal/fault"
+	"github.com/rulith-dev/rulith/internal/proctree"
+)
+
+const (
+	runKey = `Software\Microsoft\Windows\CurrentVersion\Run`
+	// ownKey holds what a Run entry has no room for.
+	ownKey       = `Software\Rulith`
+	ownKeyFormat = "rulith-logon/1"
+	// Windows ignores a longer Run entry.
+	maxRunEntry = 260
+)
+
+// logon starts a windowless copy of the program from the account's Run key.
+// That launcher stands in for a service manager: it restarts a crashed supervisor.
+type logon struct{ Spec }
+
+func (l logon) path() string { return beside(l.Program, "rulithw.exe") }
+
+func (l logon) entry() string { return `"` + l.path() + `" service logon` }
+
+func readText(key, name string) string {
+	k, err := registry.OpenKey(registry.CURRENT_USER, key, registry.QUERY_VALUE)
+	if err != nil {
+		return ""
+	}
+	defer k.Close()
+	text, _, _ := k.GetStringValue(name)
+	return text
+}
+
+func writeKey(key string, write func(registry.Key) error) error {
+	k, _, err := registry.CreateKey(registry.CURRENT_USER, key, registry.SET_VALUE)
+	if err == nil {
+		defer k.Close()
+		err = write(k)
+	}
+	if err != nil {
+		return fmt.Errorf(`cannot write HKCU\%s: %w`, key, err)
+	}
+	return nil
+}
+
+func storedEnv() []string {
+	k, err := registry.OpenKey(registry.CURRENT_USER, ownKey, registry.QUERY_VALUE)
+	if err != nil || readText(ownKey, "Format") != ownKeyFormat {
+		return nil
+	}
+	defer k.Close()
+	env, _, _ := k.GetStringsValue("Environment")
+	return env
+}
+
+func (l logon) conflict() error {
+	if found := readText(runKey, Name); found != "" && !strings.EqualFold(found, l.entry()) {
+		return fault.New(fault.Failed, "another program named %s already starts at logon: %s", Name, found).
+			Hint("uninstall that one, or install with --no-service")
+	}
+	return nil
+}
+
+func (l logon) current() bool {
+	_, err := os.Stat(l.path())
+	return err == nil && readText(runKey, Name) == l.entry() && slices.Equal(storedEnv(), l.Env)
+}
+
+func (l logon) install(ctx context.Context) error {
+	if len(l.entry()) > maxRunEntry {
+		return fault.New(fault.Usage, "%s is too long a path for Windows to start at logon", l.path()).Hint("set RULITH_DATA to a shorter one")
+	}
+	program, err := os.ReadFile(l.Program)
+	if err == nil {
+		program, err = windowless(program)
+	}
+	if err == nil {
+		err = l.stop(ctx)
+	}
+	if err == nil {
+		err = atomicfile.Write(l.path(), program, 0o755)
+	}
+	if err == nil {
+		err = writeKey(ownKey, func(k registry.Key) error {
+			return errors.Join(k.SetStringValue("Format", ownKeyFormat), k.SetStringsValue("Environment", l.Env))
+		})
+	}
+	if err != nil {
+		return err
+	}
+	return writeKey(runKey, func(k registry.Key) error { return k.SetStringValue(Name, l.entry()) })
+}
+
+func (l logon) remove(ctx context.Context) error {
+	if err := l.stop(ctx); err != nil {
+		return err
+	}
+	atomicfile.Sweep(l.path())
+	var failures []error
+	for _, err := range []error{
+		writeKey(runKey, func(k registry.Key) error { return k.DeleteValue(Name) }),
+		registry.DeleteKey(registry.CURRENT_USER, ownKey),
+		os.Remove(l.path()),
+	} {
+		if !errors.Is(err, os.ErrNotExist) {
+			failures = append(failures, err)
+		}
+	}
+	return errors.Join(failures...)
+}
+
+func launcher() proctree.Identity {
+	pid, start, _ := strings.Cut(readText(ownKey, "Launcher"), " ")
+	number, _ := strconv.Atoi(pid)
+	return proctree.Identity{PID: number, Start: start}
+}
+
+func noteLauncher(pid int) error {
+	id, err := proctree.Identify(pid)
+	if err != nil {
+		return err
+	}
+	return writeKey(ownKey, func(k registry.Key) error { return k.SetStringValue("Launcher", fmt.Sprint(id.PID, " ", id.Start)) })
+}
+
+func (l logon) start(ctx context.Context) error {
+	if err := l.stop(ctx); err != nil {
+		return err
+	}
+	var err error
+	// A terminal may keep its programs in a job that ends with it, and may forbid leaving that.
+	for _, flags := range []uint32{windows.CREATE_BREAKAWAY_FROM_JOB, 0} {
+		cmd := exec.Command(l.path(), "service", "logon")
+		cmd.Dir, cmd.SysProcAttr = os.Getenv("SystemRoot"), &syscall.SysProcAttr{CreationFlags: flags | windows.CREATE_NEW_PROCESS_GROUP}
+		if err = cmd.Start(); err == nil {
+			defer cmd.Process.Release() //nolint:errcheck // nothing to mend
+			return noteLauncher(cmd.Process.Pid)
+		}
+	}
+	return err
+}
+
+func (logon) stop(ctx context.Context) error {
+	id := launcher()
+	if !id.Alive() {
+		return nil
+	}
+	if err := id.Kill(); err != nil {
+		return err
+	}
+	return id.Wait(ctx)
+}
+
+func (l logon) state() (State, error) {
+	if _, err := os.Stat(l.path()); err != nil || !strings.EqualFold(readText(runKey, Name), l.entry()) {
+		return State{Phase: Missing}, nil //nolint:nilerr // that is the state
+	}
+	state := State{Phase: Stopped, Enabled: true}
+	if id := launcher(); id.Alive() {
+		state.Phase, state.PID = Running, id.PID
+	} else if state.ExitCode, _ = strconv.Atoi(readText(ownKey, "ExitCode")); state.ExitCode != 0 {
+		state.Phase = Failed
+	}
+	return state, nil
+}
+
+// ServeLogon is the launcher. It runs the supervisor until that stops, refuses
+// to start, or keeps failing at once, as it does when another one runs.
+func ServeLogon() error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	env := storedEnv()
+	if env == nil {
+		return fault.New(fault.Absent, `HKCU\%s does not describe an install`, ownKey).Hint("run `rulith install`")
+	}
+	note := func(code int) error {
+		return writeKey(ownKey, func(k registry.Key) error { return k.SetStringValue("ExitCode", strconv.Itoa(code)) })
+	}
+	if err := errors.Join(noteLauncher(os.Getpid()), note(0)); err != nil {
+		return err
+	}
+	const steady, mostQuickFailures = 10 * time.Second, 5
+	for failures := 0; ; failures++ {
+		cmd := exec.Command(beside(self, "rulith.exe"), "start")
+		cmd.Env, cmd.SysProcAttr = append(os.Environ(), env...), &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW}
+		began := time.Now()
+		_ = cmd.Run() // one that did not start has the code -1
+		if time.Since(began) > steady {
+			failures = 0
+		}
+		if code := cmd.ProcessState.ExitCode(); !Restarts(code) || failures == mostQuickFailures {
+			return note(code)
+		}
+		time.Sleep(time.Second << failures)
+	}
+}
