@@ -126,7 +126,7 @@ func (in *install) steps() []step {
 		in.placeRelease,
 		in.placeProgram,
 		in.setUpAccount,
-		in.placeLink,
+		in.putOnPath,
 		in.chooseService,
 		in.switchRecord,
 		in.defineService,

@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"slices"
 	"strconv"
 
 	"github.com/rulith-dev/rulith/internal/ledger"
 	"github.com/rulith-dev/rulith/internal/osservice"
-	"github.com/rulith-dev/rulith/internal/pathentry"
 	"github.com/rulith-dev/rulith/internal/removal"
 )
 
@@ -19,8 +19,6 @@ const (
 	kindFolder     ledger.Kind = "folder"      // made by us, and shared with others
 	kindTree       ledger.Kind = "tree"        // a folder with nothing in it but Rulith's
 	kindFound      ledger.Kind = "found"       // a folder that was there before; Earlier is its mode
-	kindLink       ledger.Kind = "link"        // Value is its target
-	kindProfile    ledger.Kind = "profile"     // holds the PATH block; Earlier is absent if we made the file
 	kindUserUnit   ledger.Kind = "user-unit"   // Value is the account's home folder
 	kindSystemUnit ledger.Kind = "system-unit" // the same, for the system's manager
 	kindLinger     ledger.Kind = "linger"      // was off; Path is the account's name
@@ -36,37 +34,31 @@ type kind struct {
 }
 
 func kinds() map[ledger.Kind]kind {
-	when := func(stands func(ledger.Entry) bool, action string) func(ledger.Entry) string {
-		return func(e ledger.Entry) string {
-			if stands(e) {
-				return action + " " + e.Path
-			}
-			return ""
-		}
-	}
 	there := func(e ledger.Entry) bool { return exists(e.Path) }
 	silent := func(ledger.Entry) string { return "" }
-	unit := kind{when(there, "stop and remove the service"), func(ctx context.Context, e ledger.Entry) error {
-		return osservice.Spec{System: e.Kind == kindSystemUnit, UserHome: e.Value}.Remove(ctx)
+	unit := kind{when(unitRemains, "stop and remove the service"), func(ctx context.Context, e ledger.Entry) error {
+		return unitSpec(e).Remove(ctx)
 	}}
-	return map[ledger.Kind]kind{
+	all := map[ledger.Kind]kind{
 		kindFolder:     {silent, undoFolder},
 		kindFound:      {silent, undoFound},
 		kindAccount:    {silent, func(context.Context, ledger.Entry) error { return nil }},
 		kindUserUnit:   unit,
 		kindSystemUnit: unit,
 		kindTree:       {when(there, "remove"), func(_ context.Context, e ledger.Entry) error { return removal.Tree(e.Path) }},
-		kindLink: {
-			when(func(e ledger.Entry) bool { return pathentry.Points(e.Path, e.Value) }, "remove the link"),
-			func(_ context.Context, e ledger.Entry) error { return pathentry.Unlink(e.Path, e.Value) },
-		},
-		kindProfile: {
-			when(func(e ledger.Entry) bool { return pathentry.HasBlock(e.Path) }, "take the PATH block out of"),
-			func(_ context.Context, e ledger.Entry) error {
-				return pathentry.RemoveBlock(e.Path, e.Earlier == absent)
-			},
-		},
-		kindLinger: {func(e ledger.Entry) string { return "turn linger off for " + e.Path }, undoLinger},
+		kindLinger:     {func(e ledger.Entry) string { return "turn linger off for " + e.Path }, undoLinger},
+	}
+	maps.Copy(all, pathKinds())
+	return all
+}
+
+// when describes an undo by its action, as long as the change stands.
+func when(stands func(ledger.Entry) bool, action string) func(ledger.Entry) string {
+	return func(e ledger.Entry) string {
+		if stands(e) {
+			return action + " " + e.Path
+		}
+		return ""
 	}
 }
 

@@ -10,7 +10,6 @@ import (
 	"github.com/rulith-dev/rulith/internal/atomicfile"
 	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/internal/ledger"
-	"github.com/rulith-dev/rulith/internal/pathentry"
 	"github.com/rulith-dev/rulith/internal/settings"
 	"github.com/rulith-dev/rulith/manifest/installed"
 	"github.com/rulith-dev/rulith/supervisor/service"
@@ -105,20 +104,12 @@ func (u *uninstall) presumedEntries() []ledger.Entry {
 		return nil
 	}
 	l := u.Layout
-	var entries []ledger.Entry
-	if link := pathentry.Link(l); pathentry.Points(link, l.Binary()) {
-		entries = append(entries, ledger.Entry{Kind: kindLink, Path: link, Value: l.Binary()})
-		for _, profile := range pathentry.Profiles(l, u.Getenv) {
-			if !u.asRoot && pathentry.HasBlock(profile) {
-				entries = append(entries, ledger.Entry{Kind: kindProfile, Path: profile, Earlier: absent})
-			}
-		}
-	}
+	entries := u.presumedPath()
 	record := installed.Record{Service: installed.ServiceUser}
 	if u.asRoot {
 		record.Service, record.Account = installed.ServiceSystem, cmp.Or(u.account, &installed.Account{})
 	}
-	if spec := service.Spec(l, &record); exists(spec.Path()) && spec.Conflict() == nil {
+	if spec := service.Spec(l, &record); unitRemains(unitEntry(spec)) && spec.Conflict() == nil {
 		entries = append(entries, unitEntry(spec))
 	}
 	return slices.DeleteFunc(entries, among(u.entries))

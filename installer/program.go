@@ -12,7 +12,6 @@ import (
 	"github.com/rulith-dev/rulith/internal/check"
 	"github.com/rulith-dev/rulith/internal/ledger"
 	"github.com/rulith-dev/rulith/internal/pathentry"
-	"github.com/rulith-dev/rulith/internal/printable"
 )
 
 // makeProgramFolder makes a folder for the program or its releases, which the account must be able to read.
@@ -92,49 +91,7 @@ func isCopy(path, original string) bool {
 	}
 }
 
-// placeLink puts `rulith` on the PATH. The install works without, so trouble here only warns.
-func (in *install) placeLink(ctx context.Context) error {
-	link, binary := pathentry.Link(in.Layout), in.Layout.Binary()
-	dir := filepath.Dir(link)
-	const consequence = "`rulith` is not on the PATH"
-	byPath := "call it as " + printable.Word(binary)
-	entries := []ledger.Entry{{Kind: kindLink, Path: link, Value: binary}}
-	switch {
-	case pathentry.Points(link, binary):
-		// Nothing to do. Uninstall knows our link by its target, even if the ledger is lost.
-	case exists(link):
-		in.outcome.warn(link+" is not Rulith's link, and was left as it is", "remove it and install again, or "+byPath)
-		in.checkPath()
-		return nil
-	default:
-		if err := in.makeFolder(ctx, dir, public); err != nil {
-			in.outcome.warn(consequence+": "+err.Error(), byPath)
-			return nil //nolint:nilerr // it has become a warning
-		}
-		if !in.attempt(ctx, change{
-			what: "link " + link + " to it", entries: entries,
-			do: func() error { return os.Symlink(binary, link) },
-		}, consequence, byPath) {
-			return nil
-		}
-	}
-	profile := pathentry.Profile(in.Layout, in.Getenv)
-	if !in.Layout.IsSystem && !pathentry.OnPath(dir, in.Getenv) && !pathentry.HasBlock(profile) {
-		entry := ledger.Entry{Kind: kindProfile, Path: profile}
-		if !exists(profile) {
-			entry.Earlier = absent
-		}
-		if err := in.makeFolder(ctx, filepath.Dir(profile), public); err != nil {
-			return err
-		}
-		in.attempt(ctx, change{
-			what: "add " + dir + " to the PATH in " + profile, entries: []ledger.Entry{entry},
-			do: func() error { return pathentry.AddBlock(profile, dir) },
-		}, consequence, "add "+dir+" to the PATH yourself")
-	}
-	in.checkPath()
-	return nil
-}
+const notOnPath = "`rulith` is not on the PATH"
 
 func (in *install) checkPath() {
 	if result := pathentry.Check(in.Layout, in.Getenv); !in.DryRun && result.Status != check.OK {

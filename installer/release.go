@@ -154,7 +154,7 @@ func (in *install) stage(ctx context.Context, from origin) (*release.Verified, s
 	folder := folderName(staged.Summary().Version) + suffix
 	dir := filepath.Join(in.Layout.Releases(), folder)
 	in.undos = append(in.undos, func(context.Context) error { return removal.Tree(dir) })
-	if err := os.Rename(staging, dir); err != nil {
+	if err := atomicfile.Rename(staging, dir); err != nil {
 		_ = removal.Tree(staging)
 		return nil, "", err
 	}
@@ -213,6 +213,9 @@ func (in *install) pin(ctx context.Context, publishers trust.Set) error {
 
 // prune removes releases that the record does not name, and what killed installs left.
 func (in *install) prune(ctx context.Context) {
+	if !in.DryRun {
+		atomicfile.Sweep(in.Layout.Binary()) // on Windows, an earlier program that was still running
+	}
 	for _, dir := range releaseFolders(in.Layout.Releases()) {
 		name := filepath.Base(dir)
 		if name == in.record.Current.Folder || in.record.Previous != nil && name == in.record.Previous.Folder {

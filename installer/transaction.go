@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -41,9 +42,9 @@ type transaction struct {
 	dryRun  bool
 	outcome Outcome
 	lock    *filelock.Lock
-	made    []string   // the ledger's folder and its parents, as far as begin made them
-	planned []string   // folders that a dry run would have made by now
-	kept    []*os.File // earlier contents, for undoing
+	made    []string    // the ledger's folder and its parents, as far as begin made them
+	planned []string    // folders that a dry run would have made by now
+	kept    []io.Closer // earlier contents, for undoing
 	undos   []func(context.Context) error
 }
 
@@ -78,6 +79,10 @@ func begin(ctx context.Context, l folders.Layout, asRoot, dryRun bool, terminal 
 		missing := missingFolders(dir)
 		t.made = append(t.made, missing...)
 		err := makeFolders(missing, mode)
+		if err == nil && !asRoot && !hasModes {
+			// No mode has closed the folder, and nothing may be written into it before that.
+			err = t.protectCredentials(l)
+		}
 		if err == nil {
 			t.lock, err = takeLock(ctx, dir, terminal)
 			if errors.Is(err, fs.ErrNotExist) && !exists(dir) {
@@ -119,7 +124,7 @@ func takeLock(ctx context.Context, dir string, terminal Terminal) (*filelock.Loc
 	}
 	if errors.Is(err, fs.ErrPermission) {
 		return nil, fault.New(fault.Unprotected, "%s is not this account's to write: %w", dir, err).
-			Hint("give the folder back to this account with chown and chmod")
+			Hint("give the folder back to this account with %s", ownershipTools)
 	}
 	return lock, err
 }
@@ -133,7 +138,7 @@ func (t *transaction) mendLedger(ctx context.Context) error {
 		what: "start a new ledger in place of the damaged " + t.ledger.Path,
 		do: func() (err error) {
 			aside, err = t.ledger.SetAside()
-			t.outcome.warn("the damaged ledger is kept as "+aside+"; uninstall may leave empty folders and linger behind", "")
+			t.outcome.warn("the damaged ledger is kept as "+aside+"; uninstall may leave "+mayStay+" behind", "")
 			return err
 		},
 		undo: func() error { return os.Rename(aside, t.ledger.Path) },
@@ -146,8 +151,7 @@ func (t *transaction) end() {
 		_ = f.Close()
 	}
 	if t.lock != nil {
-		_ = os.Remove(filepath.Join(filepath.Dir(t.ledger.Path), lockName))
-		t.lock.Release()
+		t.lock.Discard()
 		t.lock = nil
 	}
 }
@@ -251,13 +255,13 @@ func (t *transaction) hasEntry(entry ledger.Entry) bool {
 }
 
 // keep returns what puts a file back as it is now, after it has been replaced.
-// An open file outlives its name, so a kill leaves no backup to clear away.
+// The earlier content has no name, so a kill leaves no backup to clear away.
 func (t *transaction) keep(path string) (restore func() error, err error) {
 	info, _ := os.Lstat(path)
 	if t.dryRun || info == nil || !info.Mode().IsRegular() {
 		return func() error { return removal.Tree(path) }, nil
 	}
-	f, err := os.Open(path)
+	f, err := hold(path)
 	if errors.Is(err, fs.ErrPermission) {
 		return nil, nil // it was of no use as it was
 	}

@@ -136,7 +136,7 @@ func isShell(e ledger.Entry) bool { return e.Kind == kindFolder || e.Kind == kin
 func (u *uninstall) readLedger() (err error) {
 	u.entries, err = u.ledger.Entries()
 	if errors.Is(err, ledger.ErrDamaged) {
-		u.result.warn(err.Error(), "what is plainly Rulith's is removed without it; empty folders and linger may stay")
+		u.result.warn(err.Error(), "what is plainly Rulith's is removed without it; "+mayStay+" may stay")
 		if u.DryRun {
 			return nil
 		}
@@ -155,13 +155,22 @@ func (u *uninstall) readLedger() (err error) {
 func (u *uninstall) do(what string, do func() error) {
 	if !u.DryRun {
 		if err := do(); err != nil {
-			u.failures = append(u.failures, fault.From(err).Cause())
+			u.fail(err)
 			return
 		}
 	}
 	if what != "" && !slices.Contains(u.result.Changes, what) {
 		u.result.note(what)
 	}
+}
+
+func (u *uninstall) fail(err error) {
+	failure := fault.From(err)
+	text := failure.Cause()
+	if len(failure.Hints) > 0 {
+		text += "; " + failure.Fix()
+	}
+	u.failures = append(u.failures, text)
 }
 
 // undo undoes the chosen entries, and the like changes that are plainly ours though the ledger lacks them.
@@ -187,9 +196,17 @@ func (u *uninstall) remove(paths ...string) {
 			tree, removed := strings.CutPrefix(done, "remove ")
 			return u.DryRun && removed && folders.Within(path, tree)
 		}) {
-			u.do("remove "+path, func() error { return removal.Tree(path) })
+			u.do("remove "+path, func() error { return u.removeOne(path) })
 		}
 	}
+}
+
+func (u *uninstall) removeOne(path string) error {
+	// The installed program may be the very one that runs this.
+	if folders.Real(filepath.Dir(path)) == folders.Real(filepath.Dir(u.Layout.Binary())) {
+		return removal.Program(path, filepath.Dir(u.Layout.Program()))
+	}
+	return removal.Tree(path)
 }
 
 func (u *uninstall) stopSupervisor(ctx context.Context) {

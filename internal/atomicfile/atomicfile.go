@@ -30,7 +30,7 @@ func WriteFrom(path string, content io.Reader, perm fs.FileMode) error {
 	}
 	err = errors.Join(fill(f, content, perm), f.Close())
 	if err == nil {
-		err = rename(f.Name(), path)
+		err = replace(f.Name(), path)
 	}
 	if err != nil {
 		_ = os.Remove(f.Name())

@@ -7,7 +7,10 @@ import (
 	"os"
 )
 
-func rename(from, to string) error { return os.Rename(from, to) }
+// Rename is os.Rename; only Windows needs more.
+func Rename(from, to string) error { return os.Rename(from, to) }
+
+func replace(from, to string) error { return os.Rename(from, to) }
 
 // SyncDir makes the names in dir survive a power cut.
 func SyncDir(dir string) error {

@@ -20,9 +20,14 @@ type Lock struct{ file *flock.Flock }
 
 // Try takes the lock at path, whose folder must exist, or returns ErrHeld.
 func Try(path string) (*Lock, error) {
-	for {
+	for pause := time.Millisecond; ; {
 		file := flock.New(path, flock.SetPermissions(0o600))
 		locked, err := file.TryLock()
+		if isVanishing(err) && pause < time.Second {
+			time.Sleep(pause)
+			pause *= 2
+			continue
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -196,9 +196,7 @@ func (l Ledger) locked(ctx context.Context, change func([]Entry) error) error {
 	if err != nil {
 		return err
 	}
-	defer lock.Release()
-	// A lock file that loses its name while held is safe, and leaves nothing behind.
-	defer os.Remove(l.lock())
+	defer lock.Discard()
 	atomicfile.Sweep(l.Path)
 	entries, err := l.Entries()
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -66,8 +67,9 @@ func try(ctx context.Context, l folders.Layout, path, requires string) (string, 
 	}
 	program := folders.Real(path)
 	// A shim picks its Node by folder and environment, which a service does not share.
-	if isShim(program) {
-		if behind, err := ask(ctx, l, path, "-p", "process.execPath"); err == nil && filepath.IsAbs(behind) {
+	// On Windows one looks like Node itself, and a junction in its path may last for one shell only.
+	if runtime.GOOS == "windows" || isShim(program) {
+		if behind, err := ask(ctx, l, path, "-p", "fs.realpathSync(process.execPath)"); err == nil && filepath.IsAbs(behind) {
 			program = folders.Real(behind)
 		}
 	}

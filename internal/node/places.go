@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -20,6 +21,8 @@ func candidates(l folders.Layout, recorded string, getenv func(string) string) [
 	for _, dir := range filepath.SplitList(getenv("PATH")) {
 		paths = append(paths, filepath.Join(dir, "node"), filepath.Join(dir, "nodejs"))
 	}
+	// The installer's folder joins the PATH only of terminals that are opened later.
+	paths = append(paths, filepath.Join(getenv("ProgramFiles"), "nodejs", "node"))
 	paths = append(paths, managed(l, getenv)...)
 
 	var programs []string
@@ -43,16 +46,7 @@ func managed(l folders.Layout, getenv func(string) string) []string {
 		path    string
 	}
 	var installs []install
-	for _, m := range []struct{ variable, home, pattern string }{
-		{"NVM_DIR", ".nvm", "versions/node/*/bin"},
-		{"", ".config/nvm", "versions/node/*/bin"},
-		{"FNM_DIR", ".local/share/fnm", "node-versions/*/installation/bin"},
-		{"", ".fnm", "node-versions/*/installation/bin"},
-		{"VOLTA_HOME", ".volta", "tools/image/node/*/bin"},
-		{"ASDF_DATA_DIR", ".asdf", "installs/nodejs/*/bin"},
-		{"MISE_DATA_DIR", ".local/share/mise", "installs/node/*/bin"},
-		{"NODENV_ROOT", ".nodenv", "versions/*/bin"},
-	} {
+	for _, m := range managers(runtime.GOOS) {
 		root := cmp.Or(getenv(m.variable), filepath.Join(l.User, m.home))
 		matches, _ := fs.Glob(os.DirFS(root), m.pattern)
 		for _, match := range matches {
@@ -68,4 +62,30 @@ func managed(l folders.Layout, getenv func(string) string) []string {
 		paths[i] = found.path
 	}
 	return paths
+}
+
+// manager is where a version manager keeps its Nodes: under the folder that
+// variable names, or else under home. The * in pattern is the version.
+type manager struct{ variable, home, pattern string }
+
+func managers(goos string) []manager {
+	if goos == "windows" {
+		return []manager{
+			{"NVM_HOME", "AppData/Local/nvm", "*"},
+			{"", "AppData/Roaming/nvm", "*"},
+			{"FNM_DIR", "AppData/Roaming/fnm", "node-versions/*/installation"},
+			{"VOLTA_HOME", "AppData/Local/Volta", "tools/image/node/*"},
+		}
+	}
+	return []manager{
+		{"NVM_DIR", ".nvm", "versions/node/*/bin"},
+		{"", ".config/nvm", "versions/node/*/bin"},
+		{"FNM_DIR", ".local/share/fnm", "node-versions/*/installation/bin"},
+		{"", ".fnm", "node-versions/*/installation/bin"},
+		{"VOLTA_HOME", ".volta", "tools/image/node/*/bin"},
+		{"ASDF_DATA_DIR", ".asdf", "installs/nodejs/*/bin"},
+		{"MISE_DATA_DIR", ".local/share/mise", "installs/node/*/bin"},
+		{"NODENV_ROOT", ".nodenv", "versions/*/bin"},
+		{"", "Library/Application Support/fnm", "node-versions/*/installation/bin"},
+	}
 }

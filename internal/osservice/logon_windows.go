@@ -1,6 +1,7 @@
 package osservice
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +19,7 @@ import (
 	"github.com/rulith-dev/rulith/internal/atomicfile"
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/proctree"
+	"github.com/rulith-dev/rulith/internal/removal"
 )
 
 const (
@@ -78,22 +80,38 @@ func (l logon) conflict() error {
 }
 
 func (l logon) current() bool {
-	_, err := os.Stat(l.path())
-	return err == nil && readText(runKey, Name) == l.entry() && slices.Equal(storedEnv(), l.Env)
+	if readText(runKey, Name) != l.entry() || !slices.Equal(storedEnv(), l.Env) {
+		return false
+	}
+	want, err := l.content()
+	got, _ := os.ReadFile(l.path())
+	return err == nil && bytes.Equal(got, want)
+}
+
+// content is what the launcher's file should hold.
+func (l logon) content() ([]byte, error) {
+	program, err := os.ReadFile(l.Program)
+	if err != nil {
+		return nil, err
+	}
+	return windowless(program)
+}
+
+// StartsAtLogon says whether the Run key names this install's launcher, even if that is gone.
+func (s Spec) StartsAtLogon() bool {
+	return !s.System && strings.EqualFold(readText(runKey, Name), logon{s}.entry())
 }
 
 func (l logon) install(ctx context.Context) error {
 	if len(l.entry()) > maxRunEntry {
 		return fault.New(fault.Usage, "%s is too long a path for Windows to start at logon", l.path()).Hint("set RULITH_DATA to a shorter one")
 	}
-	program, err := os.ReadFile(l.Program)
-	if err == nil {
-		program, err = windowless(program)
-	}
+	program, err := l.content()
 	if err == nil {
 		err = l.stop(ctx)
 	}
 	if err == nil {
+		atomicfile.Sweep(l.path())
 		err = atomicfile.Write(l.path(), program, 0o755)
 	}
 	if err == nil {
@@ -116,7 +134,7 @@ func (l logon) remove(ctx context.Context) error {
 	for _, err := range []error{
 		writeKey(runKey, func(k registry.Key) error { return k.DeleteValue(Name) }),
 		registry.DeleteKey(registry.CURRENT_USER, ownKey),
-		os.Remove(l.path()),
+		removal.Tree(l.path()),
 	} {
 		if !errors.Is(err, os.ErrNotExist) {
 			failures = append(failures, err)

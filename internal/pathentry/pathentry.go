@@ -1,6 +1,7 @@
 // Package pathentry makes `rulith` a command: a link in a folder for programs,
 // and a marked block in the shell's profile when that folder is not on the
-// PATH. It replaces nobody's file, and takes back exactly what it added.
+// PATH; on Windows, an entry in the PATH that the registry keeps.
+// It replaces nobody's file, and takes back exactly what it added.
 package pathentry
 
 import (
@@ -47,8 +48,6 @@ func OnPath(dir string, getenv func(string) string) bool {
 
 // Check says whether typing `rulith` runs the installed program.
 func Check(l folders.Layout, getenv func(string) string) check.Result {
-	link := Link(l)
-	dir := filepath.Dir(link)
 	warn := func(detail, fix string) check.Result {
 		return check.Result{ID: "path", Status: check.Warn, Detail: detail, Fix: fix}
 	}
@@ -62,10 +61,8 @@ func Check(l folders.Layout, getenv func(string) string) check.Result {
 	case first != "":
 		return warn(fmt.Sprintf("another rulith at %s shadows this one", first),
 			fmt.Sprintf("remove it, or call this one as %s", printable.Word(l.Binary())))
-	case !Points(link, l.Binary()):
-		return warn(link+" does not lead to the installed rulith", fmt.Sprintf("run `%s install`", printable.Word(l.Binary())))
 	}
-	return warn(dir+" is not on this shell's PATH", fmt.Sprintf("log in again, or run `%s`", command(dir, usesFish(getenv))))
+	return warn(whyNotFound(l, getenv))
 }
 
 func firstOnPath(getenv func(string) string) string {
@@ -78,5 +75,7 @@ func firstOnPath(getenv func(string) string) string {
 }
 
 func isFromNpm(program string) bool {
-	return strings.Contains(filepath.ToSlash(folders.Real(program)), "/node_modules/")
+	// On Windows npm writes a script beside its node_modules, in place of a link into it.
+	_, err := os.Stat(filepath.Join(filepath.Dir(program), "node_modules", "rulith"))
+	return err == nil || strings.Contains(filepath.ToSlash(folders.Real(program)), "/node_modules/")
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"github.com/rulith-dev/rulith/internal/atomicfile"
@@ -23,7 +24,7 @@ const (
 func Profile(l folders.Layout, getenv func(string) string) string {
 	switch filepath.Base(getenv("SHELL")) {
 	case "zsh":
-		return zshProfile(l, getenv)
+		return zshProfile(l, getenv, runtime.GOOS)
 	case "fish":
 		return fishProfile(l, getenv)
 	case "bash":
@@ -41,12 +42,17 @@ func Profile(l folders.Layout, getenv func(string) string) string {
 func Profiles(l folders.Layout, getenv func(string) string) []string {
 	return []string{
 		filepath.Join(l.User, ".profile"), filepath.Join(l.User, ".bash_profile"), filepath.Join(l.User, ".bash_login"),
-		zshProfile(l, getenv), fishProfile(l, getenv),
+		zshProfile(l, getenv, runtime.GOOS), fishProfile(l, getenv),
 	}
 }
 
-func zshProfile(l folders.Layout, getenv func(string) string) string {
-	return filepath.Join(absoluteOr(getenv("ZDOTDIR"), l.User), ".zshrc")
+func zshProfile(l folders.Layout, getenv func(string) string, goos string) string {
+	name := ".zshrc"
+	if goos == "darwin" {
+		// There every terminal starts a login shell, and on Linux few do.
+		name = ".zprofile"
+	}
+	return filepath.Join(absoluteOr(getenv("ZDOTDIR"), l.User), name)
 }
 
 func fishProfile(l folders.Layout, getenv func(string) string) string {
@@ -59,8 +65,6 @@ func absoluteOr(dir, fallback string) string {
 	}
 	return fallback
 }
-
-func usesFish(getenv func(string) string) bool { return filepath.Base(getenv("SHELL")) == "fish" }
 
 // command is the shell line that puts dir first on the PATH.
 func command(dir string, fish bool) string {

@@ -62,6 +62,9 @@ func Edit(ctx context.Context, l folders.Layout, agent string, changes ...Change
 }
 
 func lockEdits(ctx context.Context, l folders.Layout) (*filelock.Lock, error) {
+	if err := protect.MakeRoot(l.Home); err != nil {
+		return nil, err
+	}
 	// Checked first, so that root makes nothing in another account's folder.
 	if err := protect.Check([]string{l.Home}); err != nil {
 		return nil, err
