@@ -17,11 +17,9 @@ import (
 // launchInBackground starts a supervisor that outlives this process and its terminal.
 func launchInBackground(_ context.Context, l folders.Layout, r *installed.Record) (ended func() error, err error) {
 	// A file with no name, because a pipe would break when this process ends.
-	lastWords, err := os.CreateTemp("", "rulith-start-")
+	lastWords, err := namelessFile()
 	if err != nil {
 		lastWords, err = os.OpenFile(os.DevNull, os.O_RDWR, 0)
-	} else {
-		_ = os.Remove(lastWords.Name())
 	}
 	if err != nil {
 		return nil, err

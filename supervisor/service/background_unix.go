@@ -39,3 +39,11 @@ func groups(a *installed.Account) (ids []uint32) {
 	}
 	return ids
 }
+
+func namelessFile() (*os.File, error) {
+	f, err := os.CreateTemp("", "rulith-start-")
+	if err == nil {
+		_ = os.Remove(f.Name())
+	}
+	return f, err
+}

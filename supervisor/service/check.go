@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"fmt"
+	"runtime"
 
 	"github.com/rulith-dev/rulith/internal/check"
 	"github.com/rulith-dev/rulith/internal/folders"
@@ -44,13 +45,17 @@ func judge(l folders.Layout, r *installed.Record, f facts) check.Result {
 	}
 	start := "run `" + command(l, r, "start") + "`"
 	const repair = "run `rulith install` again"
+	when := "boot"
+	if !spec.System && runtime.GOOS != "linux" {
+		when = "logon"
+	}
 	switch {
 	case !Managed(r) && !f.held:
 		return finding(check.Warn, start, "the supervisor is not running, and no service starts it")
 	case r.Service == installed.ServiceNone:
 		return check.Passed(checkID, "the supervisor is running; no service was asked for")
 	case !Managed(r):
-		return finding(check.Warn, "have this computer run `rulith start` at boot, or install again where systemd runs",
+		return finding(check.Warn, "have this computer run `rulith start` at boot, or install again where a service manager runs",
 			"the supervisor runs in the background, and will not survive a reboot")
 	case f.state.Phase == osservice.Missing:
 		return finding(check.Fail, repair, "%s is missing or damaged", spec.Path())
@@ -63,11 +68,11 @@ func judge(l folders.Layout, r *installed.Record, f facts) check.Result {
 	case f.state.Phase != osservice.Running:
 		return finding(check.Warn, start, "the service is %s", f.state.Phase)
 	case !f.state.Enabled:
-		return finding(check.Warn, repair, "the service runs, but is not enabled at boot")
+		return finding(check.Warn, repair, "the service runs, but is not enabled at %s", when)
 	case !spec.System && !f.lingers:
 		return finding(check.Warn, "run `sudo loginctl enable-linger "+printable.Word(spec.User)+"`", "the service runs only while you are logged in")
 	case !f.current:
 		return finding(check.Warn, repair, "the service runs, but %s is not as install wrote it", spec.Path())
 	}
-	return check.Passed(checkID, fmt.Sprintf("the %s service is running, and starts at boot", r.Service))
+	return check.Passed(checkID, fmt.Sprintf("the %s service is running, and starts at %s", r.Service, when))
 }

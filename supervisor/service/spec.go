@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,6 +24,10 @@ func Spec(l folders.Layout, r *installed.Record) osservice.Spec {
 		Program:  l.Binary(),
 		Env:      append(l.Env(), "HOME="+l.User, "PATH="+searchPath(r, usualFolders(l))),
 		UserHome: l.User,
+	}
+	if runtime.GOOS == "windows" {
+		// Windows gives a service the PATH that the account or the machine has stored.
+		spec.Env = append(l.Env(), "USERPROFILE="+l.User)
 	}
 	if r.Account != nil {
 		spec.User = r.Account.Name
