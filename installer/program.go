@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 
 	"github.com/rulith-dev/rulith/internal/atomicfile"
@@ -57,7 +58,7 @@ func (in *install) placeProgram(ctx context.Context) error {
 // runningProgram prefers the name under which Linux keeps the very file that
 // runs, even if its path has since been given to another.
 func runningProgram() (string, error) {
-	if self := "/proc/self/exe"; exists(self) {
+	if self := "/proc/self/exe"; runtime.GOOS == "linux" && exists(self) {
 		return self, nil
 	}
 	return os.Executable()
