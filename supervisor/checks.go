@@ -10,6 +10,7 @@ import (
 	"github.com/rulith-dev/rulith/manifest/release"
 	"github.com/rulith-dev/rulith/runtime/sandbox"
 	"github.com/rulith-dev/rulith/supervisor/control"
+	"github.com/rulith-dev/rulith/supervisor/nodeworker"
 )
 
 // rounds runs one check at a time. Roles that start at the same moment share
@@ -78,6 +79,10 @@ func (s *supervisor) currentRecord() *installed.Record {
 func (s *supervisor) verify(record *installed.Record) (*release.Verified, error) {
 	verified, err := record.Verify(s.ctx, s.Layout)
 	s.tidy.Reset(time.Second)
+	var limit *control.WorkerLimit
+	if err == nil {
+		limit = nodeworker.Look(verified.Manifest()).Limit()
+	}
 	s.update(func() {
 		if record != s.record || s.ctx.Err() != nil {
 			return
@@ -85,9 +90,18 @@ func (s *supervisor) verify(record *installed.Record) (*release.Verified, error)
 		s.release = control.Recorded(s.Layout, record)
 		if err == nil {
 			s.release.Signer, s.release.VerifiedAt = verified.Summary().Signer.Describe(), time.Now()
+			s.noteLimit(limit)
 		}
 	})
 	return verified, err
+}
+
+// noteLimit logs each new limit of the Worker once. s.mu is held.
+func (s *supervisor) noteLimit(limit *control.WorkerLimit) {
+	if limit != nil && (s.limit == nil || *s.limit != *limit) {
+		s.say("%s; %s", limit.Reason, limit.Fix)
+	}
+	s.limit = limit
 }
 
 func (s *supervisor) testSandbox() {

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -84,7 +85,7 @@ func roleEnv(o Options, agent, kind string, s settings.Settings) map[string]stri
 	}
 	give := func(name, value string) {
 		if strings.TrimSpace(value) != "" && !isHostsOwn(name) {
-			env[name] = value
+			setVariable(runtime.GOOS, env, name, value)
 		}
 	}
 	// Two Agents with one credential would keep taking over from each other.
@@ -109,6 +110,14 @@ func roleEnv(o Options, agent, kind string, s settings.Settings) map[string]stri
 		}
 	}
 	return env
+}
+
+// setVariable replaces a variable. On Windows, the settings' PATH must replace the inherited Path.
+func setVariable(goos string, env map[string]string, name, value string) {
+	if goos == "windows" {
+		maps.DeleteFunc(env, func(other, _ string) bool { return strings.EqualFold(other, name) })
+	}
+	env[name] = value
 }
 
 // deployedFor names the role that a variable of the supervisor's environment is meant for, if any.

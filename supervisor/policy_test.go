@@ -130,3 +130,12 @@ func TestASignedOutRoleIsToldOfACredentialThatItUses(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyWindowsReplacesAVariableOfAnotherCase(t *testing.T) {
+	for goos, want := range map[string]string{"windows": "", "linux": "inherited"} {
+		env := map[string]string{"Path": "inherited"}
+		if setVariable(goos, env, "PATH", "own"); env["Path"] != want || env["PATH"] != "own" {
+			t.Errorf("%s: %v", goos, env)
+		}
+	}
+}

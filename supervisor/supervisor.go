@@ -41,6 +41,7 @@ type supervisor struct {
 	record  *installed.Record
 	release control.Release
 	sandbox *control.Trouble
+	limit   *control.WorkerLimit
 	trouble control.Trouble
 	agents  map[string]*agent
 	changed chan struct{} // closed and replaced at each change of the status
@@ -112,16 +113,17 @@ func (s *supervisor) status() (control.Status, <-chan struct{}) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	status := control.Status{
-		Release: s.release, Sandbox: s.sandbox, Agents: []control.Agent{},
+		Release: s.release, Sandbox: s.sandbox, NodeWorker: s.limit, Agents: []control.Agent{},
 		Supervisor: control.Supervisor{PID: os.Getpid(), StartedAt: s.started, Stopping: s.ctx.Err() != nil, Trouble: s.trouble},
 	}
+	refused := s.sandbox != nil || s.limit != nil && s.limit.Commands == control.Refused
 	for _, name := range slices.Sorted(maps.Keys(s.agents)) {
 		a := s.agents[name]
 		shown := control.Agent{Name: name, Isolation: control.IsolationOn, Trouble: a.trouble, Roles: map[string]control.Role{}}
 		if a.settings != nil {
 			shown.Isolation = control.IsolationOf(*a.settings)
 		}
-		shown.CommandsRefused = s.sandbox != nil && shown.Isolation == control.IsolationOn
+		shown.CommandsRefused = refused && shown.Isolation == control.IsolationOn
 		shown.RestartPending = a.restartPending
 		for name, r := range a.roles {
 			shown.Roles[name] = r.status

@@ -65,9 +65,10 @@ func (a *app) warnUnisolated(status control.Status) {
 
 // printRoles lists each Agent's roles, and whatever needs the user's attention.
 func (a *app) printRoles(status control.Status) {
-	refused := false
+	refused, switchedOn := false, false
 	for _, agent := range status.Agents {
 		refused = refused || agent.CommandsRefused
+		switchedOn = switchedOn || agent.Isolation == control.IsolationOn
 		a.say("Agent %s, isolation %s", agent.Name, agent.Isolation)
 		if agent.RestartPending {
 			a.say("  restarts once its running command finishes")
@@ -85,6 +86,10 @@ func (a *app) printRoles(status control.Status) {
 	if refused && status.Sandbox != nil {
 		fmt.Fprintln(a.stdout, paint(a.stdout, yellow, "warning:"), "model commands will be refused, because they cannot be isolated")
 		a.printTrouble("  ", *status.Sandbox)
+	}
+	if limit := status.NodeWorker; switchedOn && limit != nil {
+		fmt.Fprintln(a.stdout, paint(a.stdout, yellow, "warning:"), printable.Line(limit.Reason))
+		a.printTrouble("  ", control.Trouble{Fix: limit.Fix})
 	}
 }
 

@@ -113,7 +113,8 @@ func (r *reader) release(parts []*part) {
 // order a rotation under way can show a file twice, but cannot hide one.
 func (r *reader) newer() (parts []*part, err error) {
 	for age := range generations {
-		file, err := os.Open(generation(r.path, age))
+		// Unlike os.Open, this lets Windows rename or delete the file while it is held.
+		file, err := os.OpenInRoot(filepath.Split(generation(r.path, age)))
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err != nil {

@@ -26,7 +26,9 @@ const (
 	ExampleTools    = "example/worker-tools.json"
 )
 
-//go:embed example
+// The folder windows holds what takes the place of all but the data there.
+//
+//go:embed example windows
 var example embed.FS
 
 // Release is the built-in release around one program.
@@ -36,9 +38,11 @@ type Release struct {
 	Platform string // like "linux/amd64"
 }
 
+func (r Release) forWindows() bool { return strings.HasPrefix(r.Platform, "windows/") }
+
 // ProgramName is the program's name in the release.
 func (r Release) ProgramName() string {
-	if strings.HasPrefix(r.Platform, "windows/") {
+	if r.forWindows() {
 		return "bin/rulith.exe"
 	}
 	return "bin/rulith"
@@ -57,7 +61,15 @@ func (r Release) Open(name string) (fs.File, error) {
 	if name == r.ProgramName() {
 		return os.Open(r.Program)
 	}
-	return example.Open(name)
+	return example.Open(r.source(name))
+}
+
+// source is where a file or folder of the release is embedded.
+func (r Release) source(name string) string {
+	if r.forWindows() && !strings.HasPrefix(name, ExampleData) {
+		return "windows/" + name
+	}
+	return name
 }
 
 // Manifest lists every file, with its digest, size and executable bit.
@@ -66,15 +78,22 @@ func (r Release) Manifest() (*manifest.Manifest, error) {
 		return nil, fmt.Errorf("this program cannot be a release: its %w", err)
 	}
 	m := &manifest.Manifest{Version: r.Version, Platform: r.Platform, Roles: r.Roles(), Files: map[string]manifest.File{}}
-	if err := r.list(m, r.ProgramName()); err != nil {
-		return nil, err
-	}
-	return m, fs.WalkDir(example, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
+	names := []string{r.ProgramName(), ExampleTools}
+	for _, dir := range []string{ExampleAdapters, ExampleData} {
+		entries, err := example.ReadDir(r.source(dir))
+		if err != nil {
+			return nil, err
 		}
-		return r.list(m, name)
-	})
+		for _, entry := range entries {
+			names = append(names, path.Join(dir, entry.Name()))
+		}
+	}
+	for _, name := range names {
+		if err := r.list(m, name); err != nil {
+			return nil, err
+		}
+	}
+	return m, nil
 }
 
 func (r Release) list(m *manifest.Manifest, name string) error {

@@ -1,11 +1,10 @@
-//go:build unix
-
 package builtin
 
 import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -31,11 +30,14 @@ func TestAdapters(t *testing.T) {
 		{"two totals", "check", head + "a,3,1.10\n", "3.30\n9\n", "one amount", true},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			script, err := filepath.Abs(filepath.Join(ExampleAdapters, c.tool+".sh"))
+			script, err := filepath.Abs(Release{Platform: runtime.GOOS + "/"}.source(ExampleAdapters + "/" + c.tool))
 			if err != nil {
 				t.Fatal(err)
 			}
-			cmd := exec.CommandContext(t.Context(), "sh", script, "{}")
+			cmd := exec.CommandContext(t.Context(), "sh", script+".sh", "{}")
+			if runtime.GOOS == "windows" {
+				cmd = exec.CommandContext(t.Context(), script+".cmd", "{}")
+			}
 			cmd.Dir = t.TempDir()
 			for name, text := range map[string]string{"input.csv": c.input, "total.txt": c.total} {
 				if err := os.WriteFile(filepath.Join(cmd.Dir, name), []byte(text), 0o600); err != nil {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -86,8 +87,8 @@ func (w *worker) adapterArgs(c *call, t toolmanifest.Tool) ([]string, error) {
 	if err := json.Compact(&compact, raw); err != nil {
 		return nil, c.misused("the arguments are not JSON: %v", err)
 	}
-	if compact.Len() > maxArgument {
-		return nil, fault.New(fault.Usage, "the arguments are longer than %d KiB", maxArgument>>10).Hint("put the data in a file, and pass its path")
+	if limit := maxArguments(runtime.GOOS, t.Entry); compact.Len() > limit {
+		return nil, fault.New(fault.Usage, "the arguments are longer than %d KiB", limit>>10).Hint("put the data in a file, and pass its path")
 	}
 	if err := t.Check(compact.Bytes()); err != nil {
 		return nil, c.misused("%v", err)
@@ -101,6 +102,17 @@ func (w *worker) adapterArgs(c *call, t toolmanifest.Tool) ([]string, error) {
 	}
 	node, err := w.node(t)
 	return []string{node, entry, compact.String()}, err
+}
+
+// maxArguments allows for Windows' short command lines, in which each quote of the JSON takes two characters.
+func maxArguments(goos, entry string) int {
+	switch ext := strings.ToLower(filepath.Ext(entry)); {
+	case goos != "windows":
+		return maxArgument
+	case ext == ".cmd", ext == ".bat":
+		return 3 << 10
+	}
+	return 15 << 10
 }
 
 // node is the one recorded at install, or else the PATH's.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/rulith-dev/rulith/internal/cmdline"
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/runtime/command"
 )
@@ -62,8 +63,11 @@ func (w *worker) runCommand(ctx context.Context, c *call) (*mcp.CallToolResult, 
 		return nil, c.misused(`"command" is missing or empty`)
 	case strings.ContainsRune(args.Command, 0):
 		return nil, c.misused(`"command" holds a NUL character`)
-	case len(args.Command) > maxArgument:
-		return nil, fault.New(fault.Usage, `"command" is longer than %d KiB`, maxArgument>>10).Hint("write it to a file, and run that")
+	case len(args.Command) > maxLine(runtime.GOOS):
+		return nil, fault.New(fault.Usage, `"command" is longer than %d KiB`, maxLine(runtime.GOOS)>>10).Hint("write it to a file, and run that")
+	case runtime.GOOS == "windows" && strings.Contains(strings.TrimSpace(args.Command), "\n"):
+		return nil, fault.New(fault.Usage, `"command" has several lines, and cmd.exe would run only the first`).
+			Hint("join them with &&, or write them to a .cmd file and run that")
 	}
 	r := command.Request{Args: shell(runtime.GOOS, args.Command)}
 	if r.Timeout, err = parseTimeout(args.Timeout); err != nil {
@@ -119,9 +123,17 @@ func endLine(text string) string {
 
 func shell(goos, line string) []string {
 	if goos == "windows" {
-		return []string{"cmd.exe", "/d", "/s", "/c", line}
+		return cmdline.Shell(line)
 	}
 	return []string{"/bin/sh", "-c", line}
+}
+
+// maxLine leaves room for the shell's own words: cmd.exe reads 8191 characters in all.
+func maxLine(goos string) int {
+	if goos == "windows" {
+		return 7 << 10
+	}
+	return maxArgument
 }
 
 // parseTimeout reads 90, "90" or "1m30s".

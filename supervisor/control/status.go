@@ -44,8 +44,25 @@ type Status struct {
 	Supervisor Supervisor `json:"supervisor"`
 	// Sandbox is set when the self-test failed, so that isolated commands will be refused.
 	Sandbox *Trouble `json:"sandbox,omitempty"`
-	Agents  []Agent  `json:"agents"`
+	// NodeWorker is set when the Worker is a Node script that cannot isolate commands on this computer.
+	NodeWorker *WorkerLimit `json:"nodeWorker,omitempty"`
+	Agents     []Agent      `json:"agents"`
 }
+
+// WorkerLimit is what becomes of the commands of an Agent whose switch is on, and why.
+type WorkerLimit struct {
+	Commands Fate `json:"commands"`
+	Trouble
+}
+
+// Fate is what a Worker does with a command that it cannot isolate.
+type Fate string
+
+// The fates of such a command.
+const (
+	Refused    Fate = "refused"
+	Unisolated Fate = "unisolated"
+)
 
 // Trouble is why something is not as it should be, and how to mend it.
 type Trouble struct {

@@ -12,27 +12,27 @@ import (
 	"github.com/rulith-dev/rulith/internal/settings"
 	"github.com/rulith-dev/rulith/manifest/installed"
 	"github.com/rulith-dev/rulith/supervisor/control"
+	"github.com/rulith-dev/rulith/supervisor/nodeworker"
 )
 
 // Only a verified manifest may say which Node is needed.
-func releaseAndNode(ctx context.Context, l folders.Layout, record *installed.Record) (results []check.Result, nodeWorker bool) {
+func releaseAndNode(ctx context.Context, l folders.Layout, record *installed.Record) (results []check.Result, worker nodeworker.Facts) {
 	verified, err := record.Verify(ctx, l)
 	if err != nil {
-		return []check.Result{check.Failed("release", err)}, false
+		return []check.Result{check.Failed("release", err)}, worker
 	}
 	summary := verified.Summary()
 	results = []check.Result{check.Passed("release", fmt.Sprintf("all %d files of release %s match its manifest, %s",
 		summary.Files, summary.Version, summary.Signer.Describe()))}
+	worker = nodeworker.Look(verified.Manifest())
 	if !verified.Manifest().NeedsNode() {
-		return results, false
+		return results, worker
 	}
-	worker, hasWorker := verified.Manifest().Role(control.WorkerRole)
-	nodeWorker = hasWorker && worker.Program == ""
 	version, err := node.Check(ctx, l, record.Node, verified.Manifest().Requires.Node)
 	if err != nil {
-		return append(results, check.Failed("node", err)), nodeWorker
+		return append(results, check.Failed("node", err)), worker
 	}
-	return append(results, check.Passed("node", fmt.Sprintf("Node %s at %s", version, record.Node))), nodeWorker
+	return append(results, check.Passed("node", fmt.Sprintf("Node %s at %s", version, record.Node))), worker
 }
 
 func credentials(l folders.Layout, unprotected error) check.Result {

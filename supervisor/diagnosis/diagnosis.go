@@ -17,6 +17,7 @@ import (
 	"github.com/rulith-dev/rulith/manifest/installed"
 	"github.com/rulith-dev/rulith/runtime/project"
 	"github.com/rulith-dev/rulith/supervisor/control"
+	"github.com/rulith-dev/rulith/supervisor/nodeworker"
 	"github.com/rulith-dev/rulith/supervisor/service"
 )
 
@@ -48,11 +49,12 @@ func Run(ctx context.Context, l folders.Layout, fix bool) (Report, error) {
 	if recordErr != nil {
 		report.Checks = []check.Result{check.Failed("release", recordErr), credentials(l, unprotected), agentSettings(l)}
 	} else {
-		var nodeWorker bool
-		report.Checks, nodeWorker = releaseAndNode(ctx, l, record)
+		var worker nodeworker.Facts
+		report.Checks, worker = releaseAndNode(ctx, l, record)
+		report.Checks = append(report.Checks, worker.CscCheck()...)
 		report.Checks = append(report.Checks,
 			credentials(l, unprotected),
-			isolation(ctx, l, record, nodeWorker),
+			isolation(ctx, l, record, worker),
 			agentSettings(l),
 			project.Diagnose(l, record),
 			service.Check(ctx, l, record),

@@ -3,6 +3,7 @@ package diagnosis
 import (
 	"context"
 	"fmt"
+	"runtime"
 
 	"github.com/rulith-dev/rulith/internal/check"
 	"github.com/rulith-dev/rulith/internal/fault"
@@ -10,18 +11,20 @@ import (
 	"github.com/rulith-dev/rulith/internal/settings"
 	"github.com/rulith-dev/rulith/manifest/installed"
 	"github.com/rulith-dev/rulith/runtime/sandbox"
+	"github.com/rulith-dev/rulith/supervisor/nodeworker"
 )
 
 // isolationFacts is all that the isolation check goes by.
 type isolationFacts struct {
-	selfTest   error
-	gaps       []string
-	off        []string // Agents
-	nodeWorker bool
+	goos     string
+	selfTest error
+	gaps     []string
+	off      []string // Agents
+	worker   nodeworker.Facts
 }
 
-func isolation(ctx context.Context, l folders.Layout, record *installed.Record, nodeWorker bool) check.Result {
-	facts := isolationFacts{selfTest: sandbox.SelfTest(ctx, l, record.Bwrap), gaps: sandbox.Sandbox{}.Gaps(), nodeWorker: nodeWorker}
+func isolation(ctx context.Context, l folders.Layout, record *installed.Record, worker nodeworker.Facts) check.Result {
+	facts := isolationFacts{goos: runtime.GOOS, selfTest: sandbox.SelfTest(ctx, l, record.Bwrap), gaps: sandbox.Sandbox{}.Gaps(), worker: worker}
 	agents, _ := settings.Agents(l) // the settings check reports what cannot be read
 	for _, agent := range agents {
 		if s, _ := settings.Load(l.Settings(agent)); s.Isolation.Off {
@@ -40,15 +43,24 @@ func (f isolationFacts) result() check.Result {
 		}
 		found.add(check.Warn, fmt.Sprintf("isolation is off for Agent %s, so its commands can read credentials", agent), "run `"+command+"`")
 	}
+	limit := f.worker.Limit()
+	if limit != nil {
+		found.add(check.Warn, limit.Reason, limit.Fix)
+	}
 	if f.selfTest != nil {
 		found.add(check.Fail, fault.From(f.selfTest).Cause(), fault.From(f.selfTest).Fix())
 		return found.result("isolation", "")
 	}
 	found.add(check.OK, "a sandboxed command could not read the decoy credential", "")
 	for _, gap := range f.gaps {
-		found.add(check.Warn, gap, "use a newer kernel")
+		// Only on Linux can a gap be closed. Elsewhere it is the same on every computer, and no fault of this one.
+		if f.goos == "linux" {
+			found.add(check.Warn, gap, "use a newer kernel")
+		} else {
+			found.add(check.OK, "this system leaves open: "+gap, "")
+		}
 	}
-	if f.nodeWorker {
+	if f.worker.Used && limit == nil {
 		found.add(check.OK, "the Node Worker isolates its own commands, without Rulith's extras: "+
 			"it does not hide your other secrets, close the host's sockets or guard git's hooks and config", "")
 	}

@@ -1,0 +1,2 @@
+@echo off
+"%~dp0order.cmd" total
