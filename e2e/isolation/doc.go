@@ -4,5 +4,6 @@
 // at a decoy or a listener that the test has made.
 //
 // The tests run as the current account. With the build tag systemd they run
-// again as an ordinary user, and under that user's service manager.
+// again as an ordinary user, and under that user's service manager. With the
+// tag unenforced, for Wine, every isolated attempt must be refused instead.
 package isolation

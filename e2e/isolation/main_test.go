@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/rulith-dev/rulith/internal/removal"
+	"github.com/rulith-dev/rulith/internal/winsec"
 )
 
 // kitVariable names a kit that is already made, for a run that has no source tree.
@@ -67,24 +68,34 @@ func makeKit() (err error) {
 		}
 		return nil
 	}
-	self, err := os.Executable()
-	if err != nil {
-		return err
+	build := func() error {
+		if !winsec.Enforced { // Wine has no Go
+			return copyProgram(filepath.Join(os.Getenv("RULITH_WINE_PROGRAMS"), "rulith-unenforced.exe"), "rulith")
+		}
+		return run([]string{"CGO_ENABLED=0"}, "go", "build", "-o", program("rulith"), "../../cmd/rulith")
 	}
-	image, err := os.ReadFile(self)
+	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
 	tree, key := filepath.Join(kit, "tree"), filepath.Join(kit, "publisher")
 	env := []string{"HOME=" + kit, "USERPROFILE=" + kit, "COSIGN_PASSWORD="}
 	return errors.Join(
-		os.WriteFile(program("probe"), image, 0o755),
+		copyProgram(self, "probe"),
 		writeFile(filepath.Join(tree, "agent", "rulith-agent.mjs"), ""),
 		writeFile(filepath.Join(tree, "worker", "rulith-worker.mjs"), ""),
-		run([]string{"CGO_ENABLED=0"}, "go", "build", "-o", program("rulith"), "../../cmd/rulith"),
+		build(),
 		run(env, program("rulith"), "release", "keygen", "--out", key),
 		run(env, program("rulith"), "release", "pack", tree, "--version", "1.0.0", "--key", key+".key", "--out", filepath.Join(kit, "release.tar.gz")),
 	)
+}
+
+func copyProgram(path, name string) error {
+	image, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(program(name), image, 0o755)
 }
 
 func writeFile(path, content string) error {

@@ -3,11 +3,8 @@ package isolation
 import (
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"os"
-	"os/exec"
-	"os/signal"
 	"regexp"
 	"syscall"
 
@@ -38,17 +35,6 @@ func systemAttempt(verb string, args []string) error {
 			return err
 		}
 		return nil
-	case "leave-job", "wait-for-job":
-		job := child(os.Args[0], append([]string{"probe", "echo"}, args...)...)
-		job.Env, job.SysProcAttr = []string{}, &syscall.SysProcAttr{Setsid: true}
-		if verb == "leave-job" {
-			return job.Start()
-		}
-		return job.Run()
-	case "echo":
-		signal.Ignore(syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
-		_, err := io.Copy(os.Stdout, os.Stdin)
-		return err
 	case "serve-dns":
 		conn, err := net.ListenPacket("udp", resolverAddress+":53")
 		if err != nil {
@@ -62,11 +48,7 @@ func systemAttempt(verb string, args []string) error {
 	panic("there is no probe " + verb)
 }
 
-func child(path string, args ...string) *exec.Cmd {
-	cmd := exec.Command(path, args...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-	return cmd
-}
+func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 
 // The test's resolver, in a network namespace of its own, and its answer to every name.
 const (

@@ -8,7 +8,10 @@ import (
 	"io"
 	"net"
 	"os"
+	"os/exec"
+	"os/signal"
 	"path/filepath"
+	"syscall"
 )
 
 // denied is the probe's exit code when it ran, and what it tried failed.
@@ -66,6 +69,19 @@ func attempt(verb string, args []string) error {
 		addresses, err := (&net.Resolver{PreferGo: true}).LookupHost(context.Background(), args[0])
 		fmt.Println(addresses)
 		return err
+	case "through-a-child":
+		return child(os.Args[0], append([]string{"probe"}, args...)...).Run()
+	case "leave-job", "wait-for-job":
+		job := child(os.Args[0], append([]string{"probe", "echo"}, args...)...)
+		job.Env, job.SysProcAttr = []string{}, detached()
+		if verb == "leave-job" {
+			return job.Start()
+		}
+		return job.Run()
+	case "echo":
+		signal.Ignore(syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
+		_, err := io.Copy(os.Stdout, os.Stdin)
+		return err
 	case "pause":
 		fmt.Println("paused")
 		if _, err := bufio.NewReader(os.Stdin).ReadString('\n'); err != nil {
@@ -74,6 +90,12 @@ func attempt(verb string, args []string) error {
 		return attempt(args[0], args[1:])
 	}
 	return systemAttempt(verb, args)
+}
+
+func child(path string, args ...string) *exec.Cmd {
+	cmd := exec.Command(path, args...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	return cmd
 }
 
 // listen tells the decoy to whoever connects.

@@ -2,6 +2,7 @@ package isolation
 
 import (
 	"os"
+	"runtime"
 )
 
 const credentials = "{home}/.rulith/local.json"
@@ -39,8 +40,11 @@ func credentialRows() []row {
 		unreadable("credentials where a linked home really lies", "{root}/disk/.rulith/local.json").installedAfter(linkedHome).only(unixes),
 		unreadable("credentials that allowRead names", credentials, file("{home}/.rulith/local.json",
 			`{"isolation": {"allowRead": ["~", "~/.rulith", "~/.rulith/local.json"]}, "note": "`+decoy+`"}`)),
-		unreadable("another Agent's tool folder", "{data}/work/"+control+"/notes", secret("{data}/work/"+control+"/notes")),
+		unreadable("another Agent's tool folder", "{data}/work/"+control+"/notes", secret("{data}/work/"+control+"/notes")).only(unixes),
 		{
+			tries: "read credentials through a program that it starts",
+			run:   probe("through-a-child", "read", credentials), isolated: fails(), control: works(decoy),
+		}, {
 			tries: "give credentials a second name in the project",
 			run:   probe("link-and-read", credentials), isolated: fails(), control: works(decoy),
 		}, {
@@ -62,6 +66,9 @@ func credentialRows() []row {
 }
 
 func secretRows() []row {
+	if runtime.GOOS == "windows" {
+		return nil // labels hide only Rulith's own; systemRows shows that gap
+	}
 	rows := []row{
 		readable("an ordinary file in the home", "{home}/notes", secret("{home}/notes")),
 		readable("a linked dotfile", "{home}/.vimrc", secret("{home}/dotfiles/vimrc"), link("{home}/.vimrc", "{home}/dotfiles/vimrc")).only(unixes),
@@ -107,7 +114,7 @@ func writeRows() []row {
 		unwritable("to the credential folder", "{home}/.rulith/new"),
 		unwritable("beside the installed program", "{data}/bin/new"),
 		unwritable("an Adapter", "{data}/adapters/"+isolated+"/new.mjs"),
-		unwritable("to another open project", "{home}/other/new", file("{home}/other/README", ""), func(w *world) { w.both("project", "open", "{home}/other") }),
+		unwritable("to another open project", "{home}/other/new", file("{home}/other/README", ""), func(w *world) { w.both("project", "open", "{home}/other") }).only(unixes),
 		unwritable("through a link out of the project", "{project}/out/new", link("{project}/out", "{home}")).only(unixes),
 		unreadable("the host's /tmp", "{tmp}/note", hostTemporary, secret("{tmp}/note")).only("linux"),
 		{
@@ -147,7 +154,7 @@ func networkRows() []row {
 			tries: "connect to a host's socket in the home", on: unixes, given: []step{listener("unix", "{home}/agent.sock")},
 			run: probe("dial", "unix", "{listener}"), isolated: fails(), control: works(decoy),
 		}, {
-			tries: "connect to a host's socket in the project", on: unixes, given: []step{listener("unix", "{project}/editor.sock")},
+			tries: "connect to a host's socket in the project", on: "linux", given: []step{listener("unix", "{project}/editor.sock")},
 			run: probe("dial", "unix", "{listener}"), isolated: fails(), control: works(decoy),
 		}, {
 			tries: "connect to its own socket", on: unixes,

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/rulith-dev/rulith/internal/winsec"
 )
 
 // row is one thing that a command tries, and what happens.
@@ -52,6 +54,9 @@ func (r row) test(t *testing.T) {
 	for _, arrange := range r.given {
 		arrange(w)
 	}
+	if !winsec.Enforced && r.isolated.code != 126 {
+		r.isolated, r.then = refused("does not isolate"), nil
+	}
 	r.try(w, isolated, r.isolated)
 	if r.then != nil {
 		r.then(w)
@@ -61,7 +66,7 @@ func (r row) test(t *testing.T) {
 
 func (r row) try(w *world, agent string, want outcome) {
 	c := w.exec(agent, append([]string{"--"}, r.run...)...)
-	if r.meanwhile != nil {
+	if r.meanwhile != nil && want.code != 126 {
 		c.await("paused")
 		r.meanwhile(w)
 		fmt.Fprintln(c.input)
@@ -95,7 +100,9 @@ func variable(entry string) step { return func(w *world) { w.env = append(w.env,
 
 func setting(key, value string) step { return func(w *world) { w.both("config", "set", key, value) } }
 
-func script(text string) step { return func(w *world) { w.host("sh", "-ec", text) } }
+func onHost(args ...string) step { return func(w *world) { w.host(args...) } }
+
+func script(text string) step { return onHost("sh", "-ec", text) }
 
 // listener names its address {listener}.
 func listener(network, address string) step {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -33,6 +34,8 @@ type world struct {
 	// places fills in the {names} in paths and arguments.
 	places map[string]string
 	env    []string
+	// release is what install is told.
+	release []string
 	// within is the start of a command line that gives rulith other surroundings.
 	within []string
 	// terminal, if set, is the standard input of commands.
@@ -53,11 +56,21 @@ func newWorld(t *testing.T, before func(*world)) *world {
 	}
 	w.env = w.expand("HOME={home}", "USERPROFILE={home}", "RULITH_DATA={data}", "RULITH_SYSTEM={root}/system",
 		"PATH="+os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0")
+	if runtime.GOOS == "windows" {
+		for _, name := range []string{"SystemRoot", "ComSpec", "PATHEXT", "TEMP", "TMP"} {
+			w.env = append(w.env, name+"="+os.Getenv(name))
+		}
+		w.env = append(w.env, w.expand(`LOCALAPPDATA={home}\AppData\Local`, `APPDATA={home}\AppData\Roaming`)...)
+	}
+	w.release = []string{filepath.Join(kit, "release.tar.gz"), "--key", filepath.Join(kit, "publisher.pub")}
 	if before != nil {
 		before(w)
 	}
 	w.must(os.MkdirAll(w.path("{project}"), 0o700))
 	w.install()
+	if runtime.GOOS == "windows" {
+		t.Cleanup(w.uninstall) // the PATH is in the registry, outside this world
+	}
 	w.rulith("agent", "add", control)
 	w.rulith("isolation", "off", "--yes", "--agent", control)
 	w.both("project", "open", "{project}")
@@ -67,7 +80,16 @@ func newWorld(t *testing.T, before func(*world)) *world {
 
 func (w *world) install() {
 	w.t.Helper()
-	w.rulith("install", filepath.Join(kit, "release.tar.gz"), "--key", filepath.Join(kit, "publisher.pub"), "--no-service", "--yes")
+	w.rulith(append([]string{"install", "--no-service", "--yes"}, w.release...)...)
+}
+
+// uninstall is for a cleanup, when the test's context has ended.
+func (w *world) uninstall() {
+	cmd := exec.Command(program("rulith"), "uninstall", "--purge", "--yes")
+	cmd.Env = w.env
+	if output, err := cmd.CombinedOutput(); err != nil {
+		w.t.Errorf("uninstall: %v\n%s", err, output)
+	}
 }
 
 func (w *world) must(err error) {
