@@ -3,11 +3,13 @@ TAGS ?=
 TESTFLAGS ?=
 # Every build tag that a test file asks for.
 ALL_TAGS := systemd,cosign,registry,wine,browser,shared
+SYSTEMS := linux windows darwin
+WINE_TEST := RULITH_WINE_PROGRAMS='$(CURDIR)/bin/wine' GOOS=windows go test -timeout 30m -count=1 -exec "'$(CURDIR)/.ci/wine'"
 
 NODE := 'nodejs:node --version' 'npm:command -v npm'
 BWRAP := $(if $(filter Linux,$(shell uname -s)),'bubblewrap:bwrap --version')
 
-.PHONY: build test test-packages lint vet bench demo
+.PHONY: build test test-wine test-packages lint vet bench demo
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/rulith ./cmd/rulith
@@ -15,15 +17,24 @@ build:
 test: test-packages
 	go test -timeout 30m -tags '$(TAGS)' $(TESTFLAGS) ./...
 
+# Needs root, and `.ci/wine --install` once. The tag unenforced gets past the folders
+# that Wine cannot protect; e2e/wine shows that a build without it refuses them.
+test-wine:
+	GOOS=windows go build -o bin/wine/rulith.exe ./cmd/rulith
+	GOOS=windows go build -tags unenforced -o bin/wine/rulith-unenforced.exe ./cmd/rulith
+	$(WINE_TEST) -tags unenforced $$(GOOS=windows go list ./... | grep -v /e2e/wine)
+	$(WINE_TEST) -tags wine ./e2e/wine
+
 test-packages:
 	@sh .ci/packages $(NODE) $(BWRAP) 'git:git --version' 'zip:command -v zip' \
 		'libarchive-tools:bsdtar --version' 'python3-venv:python3 -c "import ensurepip"'
 
 lint:
-	golangci-lint run --build-tags $(ALL_TAGS) ./...
+	for os in $(SYSTEMS); do CGO_ENABLED=0 GOOS=$$os golangci-lint run --build-tags $(ALL_TAGS) ./... || exit; done
+	actionlint
 
 vet:
-	for os in linux windows darwin; do CGO_ENABLED=0 GOOS=$$os go vet -tags $(ALL_TAGS) ./... || exit; done
+	for os in $(SYSTEMS); do CGO_ENABLED=0 GOOS=$$os go vet -tags $(ALL_TAGS) ./... || exit; done
 
 bench: test-packages
 	go run ./bench

@@ -11,7 +11,7 @@ fail() { printf 'demo: %s\n' "$*" >&2 && exit 1; }
 quote() { printf "'%s'" "$(printf %s "$1" | sed "s/'/'\\\\''/g")"; }
 
 step "Get what it needs"
-[ "$(uname -s)" = Linux ] || fail "Rulith installs on Linux only"
+[ "$(uname -s)" = Linux ] || fail "this demo is for Linux; elsewhere, follow Everyday use in README.md"
 sh .ci/packages 'bubblewrap:bwrap --version'
 if [ -z "$rulith" ]; then
 	command -v go >/dev/null || fail "Go is missing; get it from https://go.dev/dl"
