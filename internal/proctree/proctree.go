@@ -4,6 +4,8 @@
 // that detached itself and even if the owner is killed outright. On Linux a
 // keeper process sees to that, and the owner stands in for a keeper that is
 // killed. Only Spec.Linger lets descendants stay, where End finds them again.
+// macOS has the keeper too, but a process that detaches itself before the keeper
+// has seen it is lost: package lineage says when.
 // A program needs no hook for this: importing the package is enough.
 package proctree
 

@@ -4,7 +4,8 @@
 // A keeper is the owner's own program run again, and this package's init never
 // returns in it. Go initialises a package as soon as its imports are ready, so
 // by importing nothing above syscall it runs before os and every heavy library.
-// That is why it does without fmt, strconv and encoding/binary.
+// That is why it does without fmt, strconv and encoding/binary. On macOS it
+// needs more, to read the process table, and so starts a little later.
 //
 // The owner holds one end of a socket and the keeper the other, as descriptor 3:
 //
