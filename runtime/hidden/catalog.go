@@ -32,10 +32,13 @@ const (
 )
 
 func macFolders() []string {
-	list := []string{"Library/Keychains", "Library/Cookies", "Library/Safari", "Library/Containers/com.apple.Safari", "Library/Mail", "Library/Messages"}
+	list := []string{
+		"Library/Keychains", "Library/Cookies", "Library/HTTPStorages", "Library/Safari", "Library/Containers/com.apple.Safari",
+		"Library/Mail", "Library/Messages", "Library/Thunderbird", "Library/Preferences/helm", "Library/Preferences/pnpm/rc",
+	}
 	for _, app := range []string{
 		"Google/Chrome", "Chromium", "BraveSoftware", "Microsoft Edge", "Vivaldi", "com.operasoftware.Opera", "Arc", "Firefox",
-		"1Password", "Bitwarden", "Signal", "Slack", "discord", "sops", "Code/User/globalStorage",
+		"1Password", "Bitwarden", "Signal", "Slack", "discord", "sops", "Code/User/globalStorage", "doctl", "pypoetry/auth.toml",
 	} {
 		list = append(list, "Library/Application Support/"+app)
 	}

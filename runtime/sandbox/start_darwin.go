@@ -24,6 +24,7 @@ const (
 func (Sandbox) Gaps() []string {
 	return []string{
 		"a host's Unix socket that lies inside the project",
+		"POSIX shared memory and semaphores of the same account",
 		"a job that detaches itself within moments of its start may outlive its command, still isolated",
 	}
 }
