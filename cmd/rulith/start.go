@@ -8,6 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rulith-dev/rulith/internal/fault"
+	"github.com/rulith-dev/rulith/internal/osservice"
 	"github.com/rulith-dev/rulith/internal/proctree"
 	"github.com/rulith-dev/rulith/internal/protect"
 	"github.com/rulith-dev/rulith/supervisor"
@@ -15,6 +17,7 @@ import (
 
 func (a *app) startCommand() *cobra.Command {
 	var role string
+	var underLaunchd bool
 	cmd := &cobra.Command{
 		Use:   "start",
 		Short: "Run the supervisor in the foreground",
@@ -24,7 +27,13 @@ them running. This is what the service runs; it also works as a container's PID 
 Ctrl-C or SIGTERM lets the roles finish their work. A second one kills them.`,
 		Example: "  rulith start\n  rulith start --role worker",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			defer func() {
+				if err != nil && underLaunchd && !osservice.Restarts(int(fault.CodeOf(err))) {
+					a.printError(fault.From(err))
+					err = nil
+				}
+			}()
 			// A panic would exit 2, which tells the service manager not to try again.
 			debug.SetTraceback("crash")
 			if err := protect.ForbidCoreDumps(); err != nil {
@@ -40,7 +49,6 @@ Ctrl-C or SIGTERM lets the roles finish their work. A second one kills them.`,
 			// A reader of the console that goes away must not take the roles along.
 			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
-			var err error
 			if o.Roles, err = supervisor.ParseRoles(role); err != nil {
 				return err
 			}
@@ -51,6 +59,8 @@ Ctrl-C or SIGTERM lets the roles finish their work. A second one kills them.`,
 		},
 	}
 	cmd.Flags().StringVar(&role, "role", "", "run only this `ROLE`: agent, worker or agent+worker")
+	cmd.Flags().BoolVar(&underLaunchd, osservice.LaunchdFlag, false, "exit 0 after a refusal, so that launchd does not try again")
+	cmd.Flags().Lookup(osservice.LaunchdFlag).Hidden = true
 	return cmd
 }
 

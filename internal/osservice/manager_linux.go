@@ -161,12 +161,6 @@ func lookUp(ctx context.Context, name string) (user.User, error) {
 	return user.User{Username: fields[0], Uid: fields[2], HomeDir: fields[5]}, nil
 }
 
-func sameFolder(a, b string) bool {
-	first, errFirst := os.Stat(a)
-	second, errSecond := os.Stat(b)
-	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
-}
-
 // run returns a program's output, or an error that holds its complaint.
 func run(ctx context.Context, program string, args ...string) (string, error) {
 	output, err := exec.CommandContext(ctx, program, args...).Output()

@@ -18,7 +18,7 @@ var ErrNoManager = errors.New("no service manager")
 // Spec describes the service.
 type Spec struct {
 	System   bool     // started by the system's manager, not the account's own
-	Program  string   // is run with the one argument "start"
+	Program  string   // is run with the argument "start"
 	Env      []string // NAME=VALUE; anyone may read these, so never a secret
 	User     string   // the account's name
 	UserHome string   // the account's home folder

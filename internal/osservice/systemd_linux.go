@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -198,25 +197,4 @@ func (s Spec) systemctl(ctx context.Context, args ...string) (string, error) {
 		scope = "--system"
 	}
 	return run(ctx, "systemctl", append([]string{scope, "--no-ask-password"}, args...)...)
-}
-
-// makeFolders is os.MkdirAll with exact modes for the folders that it makes.
-func makeFolders(dir string) error {
-	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if err := makeFolders(filepath.Dir(dir)); err != nil {
-		return err
-	}
-	if err := os.Mkdir(dir, 0o755); err != nil {
-		return err
-	}
-	return os.Chmod(dir, 0o755)
-}
-
-func removeFile(path string) error {
-	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
 }

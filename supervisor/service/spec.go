@@ -49,10 +49,14 @@ func ownName() string {
 // usualFolders is where the tools that a model's commands need tend to lie. The
 // account's own come last, so that they cannot stand in for the system's.
 func usualFolders(l folders.Layout) []string {
-	return []string{
+	var homebrew []string
+	if runtime.GOOS == "darwin" {
+		homebrew = []string{"/opt/homebrew/bin", "/opt/homebrew/sbin"}
+	}
+	return append(homebrew,
 		"/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin", "/usr/local/go/bin", "/snap/bin",
 		filepath.Join(l.User, ".local", "bin"), filepath.Join(l.User, ".cargo", "bin"), filepath.Join(l.User, "go", "bin"),
-	}
+	)
 }
 
 // searchPath is base, led by the folders of the recorded Node and bwrap where it lacks them.
