@@ -18,12 +18,15 @@ func makePrivate(dir string) error {
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return err
 	}
-	return os.Chmod(dir, 0o700)
+	if err := os.Chmod(dir, 0o700); err != nil {
+		return err
+	}
+	return dropInherited(dir)
 }
 
 func inspect(root, path string, info fs.FileInfo) *Flaw {
 	stat := info.Sys().(*syscall.Stat_t)
-	return judge(root, path, info.Mode(), int(stat.Uid), os.Geteuid(), stat.Nlink > 1)
+	return beyondMode(path, info.Mode(), judge(root, path, info.Mode(), int(stat.Uid), os.Geteuid(), stat.Nlink > 1))
 }
 
 // On Linux the group bits are also the mask of a POSIX ACL, so clearing them
