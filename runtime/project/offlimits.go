@@ -53,7 +53,7 @@ func offLimits(l folders.Layout, r *installed.Record, getenv func(string) string
 	for _, profile := range pathentry.Profiles(l, getenv) {
 		places = append(places, place{what: "the profile that puts rulith on the PATH", path: profile, counts: pathentry.HasBlock})
 	}
-	return places
+	return append(places, macFolders(runtime.GOOS, l.User)...)
 }
 
 // removableDrives is where udisks mounts them on Fedora, Arch and others.
