@@ -114,7 +114,7 @@ func (in *install) setUpAsAccount(ctx context.Context, search *node.Search) (pro
 	return r.Programs, nil
 }
 
-// delegate runs this program as the account, without root's environment or terminal.
+// delegate runs this program as the account, without root's rights.
 func delegate(ctx context.Context, account *installed.Account, e errand, getenv func(string) string) (report, error) {
 	program, err := runningProgram()
 	if err != nil {
@@ -130,13 +130,9 @@ func delegate(ctx context.Context, account *installed.Account, e errand, getenv 
 	}
 	// Once begun, the errand is left to finish or to undo itself.
 	cmd := exec.CommandContext(context.WithoutCancel(ctx), program, "install", "--"+AccountFlag)
-	cmd.Args[0], cmd.Dir, cmd.Stdin = "rulith", "/", bytes.NewReader(request)
-	cmd.Env = []string{"HOME=" + account.User, "USER=" + account.Name, "LOGNAME=" + account.Name, "PATH=" + getenv("PATH")}
+	cmd.Stdin = bytes.NewReader(request)
 	var r report
-	var response []byte
-	if err = runAs(cmd, account); err == nil {
-		response, err = cmd.Output()
-	}
+	response, err := outputAs(cmd, account, getenv)
 	if err == nil {
 		err = json.Unmarshal(response, &r)
 	}

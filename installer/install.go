@@ -19,6 +19,7 @@ import (
 	"github.com/rulith-dev/rulith/internal/atomicfile"
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
+	"github.com/rulith-dev/rulith/internal/privilege"
 	"github.com/rulith-dev/rulith/manifest"
 	"github.com/rulith-dev/rulith/manifest/installed"
 	"github.com/rulith-dev/rulith/manifest/release"
@@ -49,6 +50,7 @@ type Terminal struct {
 	Confirm  func(context.Context, Question) (bool, error)
 	Progress func(label string) (report release.Progress, done func())
 	Note     func(text string)
+	Password func(ctx context.Context, account string) (string, error) // for a Windows service
 }
 
 func (t Terminal) ask(ctx context.Context, q Question) error {
@@ -114,7 +116,8 @@ type install struct {
 	record   installed.Record  // what the steps have decided
 	manifest *manifest.Manifest
 	result   Result
-	restart  bool // a running supervisor is out of date
+	restart  bool                   // a running supervisor is out of date
+	password func() (string, error) // the account's, asked once
 }
 
 type step func(context.Context) error
@@ -129,6 +132,7 @@ func (in *install) steps() []step {
 		in.putOnPath,
 		in.chooseService,
 		in.switchRecord,
+		in.allowServiceLogon,
 		in.defineService,
 	}
 }
@@ -169,7 +173,7 @@ func (in *install) prepare(ctx context.Context) error {
 		return fault.New(fault.Usage, "--user goes with --system").Hint("add --system, or run the install as %s", in.User)
 	case in.Layout.IsSystem:
 		return fault.New(fault.Usage, "there is already a --system install in %s", in.Layout.System).
-			Hint("run `sudo rulith install --system` to repair or replace it, or `sudo rulith uninstall` first")
+			Hint("%s to repair or replace it, or %s first", privilege.Advice("rulith install --system"), privilege.Advice("rulith uninstall"))
 	}
 	if err := checkHomeIsOwn(in.Layout); err != nil {
 		return err

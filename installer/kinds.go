@@ -22,6 +22,7 @@ const (
 	kindUserUnit   ledger.Kind = "user-unit"   // Value is the account's home folder
 	kindSystemUnit ledger.Kind = "system-unit" // the same, for the system's manager
 	kindLinger     ledger.Kind = "linger"      // was off; Path is the account's name
+	kindLogonRight ledger.Kind = "logon-right" // to log on as a Windows service, which it lacked; Path is its name, Value its SID
 	kindAccount    ledger.Kind = "account"     // the account of a --system install; Value is it, as JSON
 
 	absent = "absent"
@@ -46,7 +47,11 @@ func kinds() map[ledger.Kind]kind {
 		kindUserUnit:   unit,
 		kindSystemUnit: unit,
 		kindTree:       {when(there, "remove"), func(_ context.Context, e ledger.Entry) error { return removal.Tree(e.Path) }},
-		kindLinger:     {func(e ledger.Entry) string { return "turn linger off for " + e.Path }, undoLinger},
+		kindLogonRight: {
+			func(e ledger.Entry) string { return "take the right to log on as a service from " + e.Path },
+			func(_ context.Context, e ledger.Entry) error { return osservice.SetLogonRight(e.Value, false) },
+		},
+		kindLinger: {func(e ledger.Entry) string { return "turn linger off for " + e.Path }, undoLinger},
 	}
 	maps.Copy(all, pathKinds())
 	return all

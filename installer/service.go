@@ -96,7 +96,7 @@ func (in *install) defineService(ctx context.Context) error {
 			return err
 		}
 	}
-	in.restart = true
+	in.restart, spec.Password = true, in.password
 	return in.apply(ctx, change{
 		what: "define the service in " + spec.Path(), entries: []ledger.Entry{unitEntry(spec)},
 		do: func() error { _, err := spec.Install(ctx); return err },

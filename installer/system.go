@@ -1,47 +1,38 @@
 package installer
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"io/fs"
-	"os"
-	"os/exec"
-	"os/user"
 	"path/filepath"
-	"strconv"
-	"strings"
 
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/internal/ledger"
+	"github.com/rulith-dev/rulith/internal/privilege"
 	"github.com/rulith-dev/rulith/manifest/installed"
 )
 
 // prepareSystem settles whose install this is, and that its folder is safe for root.
 func (in *install) prepareSystem(ctx context.Context) error {
-	if os.Geteuid() != 0 {
-		return fault.New(fault.Usage, "a --system install needs root").Hint("run it with sudo, or leave out --system")
+	if !privilege.Held() {
+		return fault.New(fault.Usage, "a --system install needs %s", privilege.Holder()).Hint("%s, or leave out --system", howToBeRoot)
 	}
 	if err := checkRootOwns(in.Layout); err != nil {
 		return err
 	}
 	account := systemAccount(in.Layout)
-	switch name := cmp.Or(in.User, in.Getenv("SUDO_USER")); {
-	case account != nil && in.User != "" && in.User != account.Name:
+	switch {
+	case account != nil && in.User != "" && !isNamed(account, in.User):
 		return fault.New(fault.Usage, "the install in %s runs as %s, not %s", in.Layout.System, account.Name, in.User).
-			Hint("run `sudo rulith uninstall` first")
-	case account != nil:
-	case name == "":
-		return fault.New(fault.Usage, "nothing says which account should run the service").Hint("add --user NAME")
-	default:
+			Hint("%s first", privilege.Advice("rulith uninstall"))
+	case account == nil:
 		var err error
-		if account, err = lookUpAccount(ctx, name, in.Getenv); err != nil {
+		if account, err = chooseAccount(ctx, in.Options); err != nil {
 			return err
 		}
 	}
 	in.record.Account, in.Layout = account, systemLayout(in.Layout, account)
-	return nil
+	return in.preparePassword(ctx)
 }
 
 func systemLayout(l folders.Layout, a *installed.Account) folders.Layout {
@@ -68,39 +59,6 @@ func accountEntry(a *installed.Account) (ledger.Entry, error) {
 	return ledger.Entry{Kind: kindAccount, Path: a.Name, Value: string(value)}, err
 }
 
-func lookUpAccount(ctx context.Context, name string, getenv func(string) string) (*installed.Account, error) {
-	u, err := user.Lookup(name)
-	if err != nil {
-		// Without cgo, Go reads only /etc/passwd and misses a directory's accounts.
-		line, _ := exec.CommandContext(ctx, "getent", "passwd", "--", name).Output()
-		fields := strings.Split(string(line), ":")
-		if len(fields) != 7 {
-			return nil, fault.New(fault.Usage, "there is no account named %s", name).Hint("name one with --user")
-		}
-		u = &user.User{Username: fields[0], Uid: fields[2], Gid: fields[3], HomeDir: fields[5]}
-	}
-	if info, err := os.Stat(u.HomeDir); err != nil || !info.IsDir() {
-		return nil, fault.New(fault.Usage, "%s has no home folder at %s", name, u.HomeDir).Hint("create it: the credentials are kept there")
-	}
-	l, err := folders.Resolve(func(variable string) string {
-		switch variable {
-		case "HOME":
-			return u.HomeDir
-		case "RULITH_HOME", "RULITH_DATA":
-			return getenv(variable)
-		}
-		return ""
-	})
-	if err != nil {
-		return nil, err
-	}
-	account := &installed.Account{Name: u.Username, User: l.User, Home: l.Home, Data: l.Data}
-	if account.UID, err = strconv.Atoi(u.Uid); err == nil {
-		account.GID, err = strconv.Atoi(u.Gid)
-	}
-	return account, err
-}
-
 // checkRootOwns refuses a system folder that anyone but root could change or swap for another.
 func checkRootOwns(l folders.Layout) error {
 	l.IsSystem = true
@@ -108,9 +66,9 @@ func checkRootOwns(l folders.Layout) error {
 	for _, path := range paths {
 		for _, name := range []string{path, folders.Real(path)} {
 			for ; ; name = filepath.Dir(name) {
-				if info, err := os.Lstat(name); err == nil && !isOnlyRoots(info, folders.Within(name, l.System)) {
-					return fault.New(fault.Unprotected, "%s can be changed by others than root, so %s cannot hold a --system install", name, l.System).
-						Hint("make it root's and take away others' right to write, or set RULITH_SYSTEM to another folder")
+				if exists(name) && !isOnlyRoots(name, l.System) {
+					return fault.New(fault.Unprotected, "%s can be changed by others than %s, so %s cannot hold a --system install", name, privilege.Holder(), l.System).
+						Hint("make it %s's and take away others' right to write, or set RULITH_SYSTEM to another folder", privilege.Holder())
 				}
 				if name == filepath.Dir(name) {
 					break
@@ -119,10 +77,4 @@ func checkRootOwns(l folders.Layout) error {
 		}
 	}
 	return nil
-}
-
-func isOnlyRoots(info fs.FileInfo, inside bool) bool {
-	// In a sticky folder above ours, others can add names but not replace root's.
-	harmless := info.Mode()&fs.ModeSymlink != 0 || !inside && info.Mode()&fs.ModeSticky != 0
-	return isRoots(info) && (harmless || info.Mode().Perm()&0o022 == 0)
 }

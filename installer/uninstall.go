@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/internal/ledger"
+	"github.com/rulith-dev/rulith/internal/privilege"
 	"github.com/rulith-dev/rulith/internal/removal"
 	"github.com/rulith-dev/rulith/manifest/installed"
 	"github.com/rulith-dev/rulith/supervisor/control"
@@ -75,9 +75,9 @@ func Uninstall(ctx context.Context, o UninstallOptions) (Removal, error) {
 
 func chooseUninstall(o UninstallOptions) (uninstall, error) {
 	u := uninstall{UninstallOptions: o}
-	if os.Geteuid() != 0 {
+	if !privilege.Held() {
 		if o.Layout.IsSystem {
-			return u, fault.New(fault.Usage, "the install in %s is root's", o.Layout.System).Hint("run `sudo rulith uninstall`")
+			return u, fault.New(fault.Usage, "the install in %s is %s's", o.Layout.System, privilege.Holder()).Hint("%s", privilege.Advice("rulith uninstall"))
 		}
 		return u, nil
 	}

@@ -34,7 +34,7 @@ and the trust may then be left out.`,
 	trust := a.trustFlags(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&o.NoService, "no-service", false, "install the files only, and start nothing")
-	flags.BoolVar(&o.System, "system", false, "as root: a boot-time service whose program, releases and trust are root's")
+	flags.BoolVar(&o.System, "system", false, "as root or administrator: a boot-time service whose program, releases and trust are root's")
 	flags.StringVar(&o.User, "user", "", "with --system, the `NAME` of the account that runs it (default: who ran sudo)")
 	flags.StringVar(&o.Node, "node", "", "the `PATH` of the Node program to use")
 	flags.BoolVar(&o.DryRun, "dry-run", false, "list each change, and make none")
@@ -74,6 +74,9 @@ func (a *app) terminal() installer.Terminal {
 	return installer.Terminal{
 		Confirm: func(ctx context.Context, q installer.Question) (bool, error) {
 			return a.confirm(ctx, q.Text, q.Explanation, q.Yes, q.No)
+		},
+		Password: func(ctx context.Context, account string) (string, error) {
+			return a.readValue(ctx, "Windows password of "+account+", for the service: ", 4<<10)
 		},
 		Progress: a.progress,
 		Note:     func(text string) { a.note("%s", text) },

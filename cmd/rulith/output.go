@@ -58,7 +58,7 @@ func (a *app) printError(failure *fault.Error) {
 
 // paint colours text that is bound for out, if that is a terminal that wants colour.
 func paint(out *os.File, colour, text string) string {
-	if !isTerminal(out) || os.Getenv("NO_COLOR") != "" || os.Getenv("TERM") == "dumb" {
+	if !isTerminal(out) || os.Getenv("NO_COLOR") != "" || os.Getenv("TERM") == "dumb" || !takesEscapes(out) {
 		return text
 	}
 	return "\x1b[" + colour + "m" + text + "\x1b[0m"

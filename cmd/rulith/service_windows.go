@@ -2,13 +2,11 @@ package main
 
 import (
 	"context"
-	"os"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
 	"github.com/rulith-dev/rulith/internal/osservice"
-	"github.com/rulith-dev/rulith/supervisor"
+	"github.com/rulith-dev/rulith/supervisor/service"
 )
 
 // entryCommands is what Windows starts. People have no use for them.
@@ -18,13 +16,12 @@ func (a *app) entryCommands() []*cobra.Command {
 	return []*cobra.Command{
 		{Use: "logon", Hidden: true, RunE: func(*cobra.Command, []string) error { return osservice.ServeLogon() }},
 		{Use: "run", Hidden: true, RunE: func(cmd *cobra.Command, _ []string) error {
-			debug.SetTraceback("crash")
-			return osservice.Serve(cmd.Context(), func(ctx context.Context) error {
+			return osservice.Serve(cmd.Context(), func(ctx context.Context) (int, error) {
 				l, err := a.layout()
 				if err != nil {
-					return err
+					return 0, err
 				}
-				return supervisor.Run(ctx, supervisor.Options{Layout: l, Env: os.Environ()})
+				return service.Host(ctx, l)
 			})
 		}},
 	}

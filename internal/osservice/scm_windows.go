@@ -1,6 +1,7 @@
 package osservice
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,8 @@ import (
 
 // stopPatience covers the supervisor's draining.
 const stopPatience = 75 * time.Second
+
+const serviceKey = `SYSTEM\CurrentControlSet\Services\` + Name
 
 // controlManager is a real service. The library registers it. Asking and
 // stopping are done here: the library wants more rights, and its stop can hang.
@@ -69,7 +72,7 @@ func (c controlManager) current() bool {
 	if err != nil || found.BinaryPathName != c.commandLine() || found.StartType != mgr.StartAutomatic {
 		return false
 	}
-	key, err := registry.OpenKey(registry.LOCAL_MACHINE, `SYSTEM\CurrentControlSet\Services\`+Name, registry.QUERY_VALUE)
+	key, err := registry.OpenKey(registry.LOCAL_MACHINE, serviceKey, registry.QUERY_VALUE)
 	if err != nil {
 		return false
 	}
@@ -114,9 +117,26 @@ func (c controlManager) remove(ctx context.Context) error {
 	if err != nil && !errors.Is(err, windows.ERROR_SERVICE_DOES_NOT_EXIST) && !errors.Is(err, windows.ERROR_SERVICE_MARKED_FOR_DELETE) {
 		return err
 	}
-	// The library registers this source. It may not have got that far.
+	if err := awaitDeletion(ctx); err != nil {
+		return err
+	}
+	// The library makes the key before the service, and the source after it. It may have stopped anywhere.
+	_ = registry.DeleteKey(registry.LOCAL_MACHINE, serviceKey)
 	_ = eventlog.Remove(Name)
 	return nil
+}
+
+// awaitDeletion waits for the last handle to close: until then the name cannot be used again.
+func awaitDeletion(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
+	defer cancel()
+	for ; ctx.Err() == nil; time.Sleep(50 * time.Millisecond) {
+		if _, err := config(); errors.Is(err, windows.ERROR_SERVICE_DOES_NOT_EXIST) {
+			return nil
+		}
+	}
+	return fault.New(fault.Failed, "another program keeps the service %s from being removed", Name).
+		Hint("close the Services window and the Task Manager, and try again")
 }
 
 func (c controlManager) start(context.Context) error {
@@ -174,20 +194,23 @@ func (controlManager) state() (State, error) {
 }
 
 // Serve is the service's process. It calls run, whose context ends when Windows asks it to stop.
-func Serve(ctx context.Context, run func(context.Context) error) error {
+func Serve(ctx context.Context, run func(context.Context) (exitCode int, err error)) error {
 	return svc.Run(Name, handler{ctx, run})
 }
 
 type handler struct {
 	ctx context.Context
-	run func(context.Context) error
+	run func(context.Context) (int, error)
 }
 
 func (h handler) Execute(_ []string, requests <-chan svc.ChangeRequest, report chan<- svc.Status) (ownCode bool, code uint32) {
 	ctx, stop := context.WithCancel(h.ctx)
 	defer stop()
-	ended := make(chan error, 1)
-	go func() { ended <- h.run(ctx) }()
+	ended := make(chan int, 1)
+	go func() {
+		code, err := h.run(ctx)
+		ended <- cmp.Or(code, int(fault.CodeOf(err)))
+	}()
 	for status := (svc.Status{State: svc.Running, Accepts: svc.AcceptStop | svc.AcceptShutdown}); ; {
 		report <- status
 		select {
@@ -196,8 +219,7 @@ func (h handler) Execute(_ []string, requests <-chan svc.ChangeRequest, report c
 				status = svc.Status{State: svc.StopPending, WaitHint: uint32(stopPatience.Milliseconds())}
 				stop()
 			}
-		case err := <-ended:
-			code := int(fault.CodeOf(err))
+		case code := <-ended:
 			if Restarts(code) {
 				// Ending without a report is what makes Windows start the service again.
 				os.Exit(code)

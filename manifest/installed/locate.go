@@ -6,20 +6,28 @@ import (
 
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
+	"github.com/rulith-dev/rulith/internal/privilege"
 )
 
 // Locate turns l into the layout of the --system install, if there is one for
 // this account. Root gets the folders of the account that it runs as.
-func Locate(l folders.Layout) (folders.Layout, error) { return locate(l, os.Geteuid(), onlyRootWrites) }
+func Locate(l folders.Layout) (folders.Layout, error) {
+	return locate(l, caller(), privilege.Held(), onlyRootWrites)
+}
 
-func locate(l folders.Layout, uid int, onlyRootWrites func(path string) bool) (folders.Layout, error) {
+// IsCaller says whether this process runs as the account.
+func (a *Account) IsCaller() bool { return a.is(caller()) }
+
+func (a *Account) is(other Account) bool { return a.UID == other.UID && a.SID == other.SID }
+
+func locate(l folders.Layout, who Account, isRoot bool, onlyRootWrites func(path string) bool) (folders.Layout, error) {
 	system := l
 	system.IsSystem = true
 	if !exists(system.Record()) {
 		return l, nil
 	}
 	r, err := Load(system)
-	if err == nil && r.Account != nil && uid != 0 && uid != r.Account.UID {
+	if err == nil && r.Account != nil && !isRoot && !r.Account.is(who) {
 		return l, nil
 	}
 	if err != nil || r.Account == nil {
@@ -32,11 +40,11 @@ func locate(l folders.Layout, uid int, onlyRootWrites func(path string) bool) (f
 	}
 	for _, path := range []string{system.System, system.Record()} {
 		if !onlyRootWrites(path) {
-			return l, fault.New(fault.Unprotected, "%s belongs to a --system install, but others than root can change it", path).
-				Hint("remove %s as root, and install again", system.System)
+			return l, fault.New(fault.Unprotected, "%s belongs to a --system install, but others than %s can change it", path, privilege.Holder()).
+				Hint("remove %s as %s, and install again", system.System, privilege.Holder())
 		}
 	}
-	if a := r.Account; a != nil && uid == 0 && filepath.IsAbs(a.User) && filepath.IsAbs(a.Home) && filepath.IsAbs(a.Data) {
+	if a := r.Account; a != nil && isRoot && filepath.IsAbs(a.User) && filepath.IsAbs(a.Home) && filepath.IsAbs(a.Data) {
 		system.User, system.Home, system.Data = a.User, a.Home, a.Data
 	}
 	return system, nil

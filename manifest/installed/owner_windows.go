@@ -1,4 +1,11 @@
 package installed
 
-// onlyRootWrites cannot be shown on Windows, so a --system install is refused there.
-func onlyRootWrites(string) bool { return false }
+import "github.com/rulith-dev/rulith/internal/privilege"
+
+// caller is nobody's account if Windows does not say whose.
+func caller() Account {
+	sid, _ := privilege.SID()
+	return Account{UID: -1, SID: sid}
+}
+
+func onlyRootWrites(path string) bool { return privilege.Guards(path, true) }

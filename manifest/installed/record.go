@@ -70,6 +70,7 @@ type Account struct {
 	Name string `json:"name"`
 	UID  int    `json:"uid"`
 	GID  int    `json:"gid"`
+	SID  string `json:"sid,omitempty"` // on Windows, where UID and GID are -1
 	User string `json:"user"`
 	Home string `json:"home"`
 	Data string `json:"data"`

@@ -11,6 +11,10 @@ func ownedByMe(path string) bool {
 	if err != nil {
 		return false
 	}
+	// What an elevated program makes belongs to the administrators.
+	if owner.IsWellKnown(windows.WinBuiltinAdministratorsSid) && windows.GetCurrentProcessToken().IsElevated() {
+		return true
+	}
 	me, err := windows.GetCurrentProcessToken().GetTokenUser()
 	return err == nil && owner.Equals(me.User.Sid)
 }

@@ -31,7 +31,7 @@ type Report struct {
 // Run makes every check. With fix, it first mends what is safe to mend.
 func Run(ctx context.Context, l folders.Layout, fix bool) (Report, error) {
 	record, recordErr := installed.Load(l)
-	if recordErr == nil && record.Account != nil && record.Account.UID != os.Getuid() {
+	if recordErr == nil && record.Account != nil && !record.Account.IsCaller() {
 		return Report{}, fault.New(fault.Usage, "this install runs as %s, and only that account can check it", record.Account.Name).
 			Hint("run `sudo -u %s -i rulith doctor`", printable.Word(record.Account.Name))
 	}

@@ -25,7 +25,7 @@ func launchInBackground(_ context.Context, l folders.Layout, r *installed.Record
 		return nil, err
 	}
 	var as *installed.Account
-	if r.Account != nil && r.Account.UID != os.Geteuid() {
+	if r.Account != nil && !r.Account.IsCaller() {
 		as = r.Account
 	}
 	cmd := exec.Command(l.Binary(), "start")

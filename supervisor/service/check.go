@@ -43,7 +43,7 @@ func judge(l folders.Layout, r *installed.Record, f facts) check.Result {
 	finding := func(status check.Status, fix, format string, args ...any) check.Result {
 		return check.Result{ID: checkID, Status: status, Detail: fmt.Sprintf(format, args...), Fix: fix}
 	}
-	start := "run `" + command(l, r, "start") + "`"
+	start := advice(l, r, "start")
 	const repair = "run `rulith install` again"
 	when := "boot"
 	if !spec.System && runtime.GOOS != "linux" {
@@ -60,7 +60,7 @@ func judge(l folders.Layout, r *installed.Record, f facts) check.Result {
 	case f.state.Phase == osservice.Missing:
 		return finding(check.Fail, repair, "%s is missing or damaged", spec.Path())
 	case f.held && f.state.Phase != osservice.Running && f.state.Phase != osservice.Stopping:
-		return finding(check.Warn, "run `"+command(l, r, "restart")+"`", "the supervisor was started by hand, so nothing restarts it after a crash")
+		return finding(check.Warn, advice(l, r, "restart"), "the supervisor was started by hand, so nothing restarts it after a crash")
 	case f.state.Phase == osservice.Restarting:
 		return finding(check.Fail, "run `"+spec.LogCommand()+"` to see why", "the supervisor crashed, and has been restarted %d times", f.state.Restarts)
 	case f.state.Phase == osservice.Failed:

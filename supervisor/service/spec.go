@@ -13,6 +13,7 @@ import (
 	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/internal/osservice"
 	"github.com/rulith-dev/rulith/internal/printable"
+	"github.com/rulith-dev/rulith/internal/privilege"
 	"github.com/rulith-dev/rulith/manifest/installed"
 )
 
@@ -74,19 +75,19 @@ func searchPath(r *installed.Record, base []string) string {
 	return strings.Join(dirs, string(filepath.ListSeparator))
 }
 
-// command is how this install's service is controlled.
-func command(l folders.Layout, r *installed.Record, verb string) string {
+// advice is how this install's service is controlled.
+func advice(l folders.Layout, r *installed.Record, verb string) string {
 	if r.Service == installed.ServiceSystem {
 		// sudo has a PATH of its own.
-		return "sudo " + printable.Word(l.Binary()) + " service " + verb
+		return privilege.Advice(printable.Word(l.Binary()) + " service " + verb)
 	}
-	return "rulith service " + verb
+	return "run `rulith service " + verb + "`"
 }
 
 func checkPrivilege(l folders.Layout, r *installed.Record, verb string) error {
-	if r.Service != installed.ServiceSystem || os.Geteuid() == 0 {
+	if r.Service != installed.ServiceSystem || privilege.Held() {
 		return nil
 	}
-	return fault.New(fault.Failed, "only root can %s the service of a --system install", verb).
-		Hint("run `%s`", command(l, r, verb))
+	return fault.New(fault.Failed, "only %s can %s the service of a --system install", privilege.Holder(), verb).
+		Hint("%s", advice(l, r, verb))
 }

@@ -1,0 +1,135 @@
+//go:build wine
+
+package wine_test
+
+import (
+	"cmp"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/windows"
+	"golang.org/x/sys/windows/svc/mgr"
+
+	"github.com/rulith-dev/rulith/internal/privilege"
+	"github.com/rulith-dev/rulith/internal/winsec"
+)
+
+const systemPassword = "correct horse"
+
+// systemRig runs rulith against the prefix's own service manager and Program Files.
+type systemRig struct {
+	*testing.T
+	program, folder string
+	env             []string
+}
+
+func newSystemRig(t *testing.T, program string) systemRig {
+	program, err := filepath.Abs(filepath.Join(cmp.Or(os.Getenv("RULITH_WINE_PROGRAMS"), "../../bin/wine"), program))
+	if err != nil {
+		t.Fatal(err)
+	}
+	home := t.TempDir()
+	env := append(os.Environ(), "RULITH_HOME="+filepath.Join(home, "credentials"), "RULITH_DATA="+filepath.Join(home, "data"))
+	return systemRig{t, program, filepath.Join(os.Getenv("ProgramFiles"), "Rulith"), env}
+}
+
+func (r systemRig) expect(code int, text, stdin string, args ...string) string {
+	r.Helper()
+	cmd := exec.Command(r.program, args...)
+	cmd.Env, cmd.Stdin = r.env, strings.NewReader(stdin)
+	out, err := cmd.CombinedOutput()
+	if cmd.ProcessState.ExitCode() != code || !strings.Contains(string(out), text) || strings.Contains(string(out), systemPassword) {
+		r.Fatalf("rulith %q: %v; want exit %d with %q, and no password, in:\n%s", args, err, code, text, out)
+	}
+	return string(out)
+}
+
+func (r systemRig) supervisorPID() int {
+	r.Helper()
+	var status struct{ Supervisor struct{ PID int } }
+	if err := json.Unmarshal([]byte(r.expect(0, `"running"`, "", "status", "--json")), &status); err != nil {
+		r.Fatal(err)
+	}
+	return status.Supervisor.PID
+}
+
+func (r systemRig) service() (config mgr.Config, status windows.SERVICE_STATUS, err error) {
+	manager, err := mgr.Connect()
+	if err != nil {
+		r.Fatal(err)
+	}
+	defer manager.Disconnect() //nolint:errcheck // only read
+	s, err := manager.OpenService("rulith")
+	if err != nil {
+		return config, status, err
+	}
+	defer s.Close()
+	config, err = s.Config()
+	return config, status, cmp.Or(err, windows.QueryServiceStatus(s.Handle, &status))
+}
+
+func (r systemRig) awaitState(want uint32) {
+	r.Helper()
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(50 * time.Millisecond) {
+		if _, status, err := r.service(); err == nil && status.CurrentState == want {
+			return
+		} else if time.Now().After(deadline) {
+			r.Fatalf("the service is %+v, %v; want state %d", status, err, want)
+		}
+	}
+}
+
+func (r systemRig) expectNothingInstalled() {
+	r.Helper()
+	if _, _, err := r.service(); err == nil {
+		r.Error("the service is registered")
+	}
+	if left, err := os.ReadDir(r.folder); err == nil {
+		r.Errorf("%s is there, with %v", r.folder, left)
+	}
+}
+
+// Wine reports every folder as its one user's.
+func TestSystemInstallRefusesAFolderThatOthersCanChange(t *testing.T) {
+	r := newSystemRig(t, "rulith.exe")
+	r.expect(5, "can be changed by others than an administrator", systemPassword, "install", "--system")
+	r.expectNothingInstalled()
+}
+
+func TestSystemService(t *testing.T) {
+	r := newSystemRig(t, "rulith-unenforced.exe")
+	sid, err := privilege.SID()
+	if err != nil {
+		t.Fatal(err)
+	}
+	r.expect(2, "leave out --user", systemPassword, "install", "--system", "--user", "another")
+	r.expect(2, "needs the password", "", "install", "--system")
+	r.expect(0, "the right to log on as a service", "", "install", "--system", "--dry-run")
+	r.expectNothingInstalled()
+
+	r.expect(0, "the right to log on as a service", systemPassword+"\r\n", "install", "--system")
+	config, _, err := r.service()
+	if err != nil || config.ServiceStartName != winsec.Name(sid) || config.StartType != mgr.StartAutomatic || !strings.Contains(config.BinaryPathName, r.folder) {
+		t.Errorf("the service is %+v, %v", config, err)
+	}
+	r.awaitState(windows.SERVICE_RUNNING)
+	first := r.supervisorPID()
+	r.expect(0, "Nothing changed", "", "install", "--system")
+
+	r.expect(0, "stopped the supervisor", "", "service", "stop")
+	r.awaitState(windows.SERVICE_STOPPED)
+	r.expect(0, "was not running", "", "service", "stop")
+	r.expect(0, "running", "", "service", "start")
+	r.awaitState(windows.SERVICE_RUNNING)
+	if r.supervisorPID() == first {
+		t.Error("the first supervisor still runs")
+	}
+
+	r.expect(0, "take the right to log on as a service", "", "uninstall", "--purge", "--yes")
+	r.expectNothingInstalled()
+}

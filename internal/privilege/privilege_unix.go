@@ -1,0 +1,8 @@
+//go:build unix
+
+package privilege
+
+import "os"
+
+// Held says whether this process is root's.
+func Held() bool { return os.Geteuid() == 0 }
