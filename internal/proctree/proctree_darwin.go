@@ -60,7 +60,7 @@ func members(root Identity, spare []Identity) (census, error) {
 	}
 	own := lineage.Tree{Root: self.ID}
 	own.Follow(table)
-	stay := append(own.Members, self.ID)
+	stay := append([]lineage.ID{self.ID}, own.Members...)
 	if slices.Contains(stay, tree.Root) {
 		stay = nil
 	}

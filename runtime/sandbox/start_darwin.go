@@ -63,11 +63,21 @@ func (p *Process) startBehindGate(ctx context.Context, policy Policy, c Command,
 		args = append(args, "-D", parameter)
 	}
 	args = append(append(args, "--", "/bin/sh", "-pc", gate, "sh", policy.Decoy, program), c.Args[1:]...)
+	var refused error
+	admit := func(keeper proctree.Identity) error {
+		if c.Admit != nil {
+			refused = c.Admit(keeper)
+		}
+		return refused
+	}
 	p.tree, err = proctree.Start(proctree.Spec{
 		Path: sandboxExec, Args: args, Dir: c.Dir, Env: setVariable(setVariable(c.Env, "TMPDIR", temp), "PWD", c.Dir),
-		Stdin: c.Stdin, Stdout: c.Stdout, Stderr: c.Stderr, Extra: []*os.File{verdictEnd}, Admit: c.Admit,
+		Stdin: c.Stdin, Stdout: c.Stdout, Stderr: c.Stderr, Extra: []*os.File{verdictEnd}, Admit: admit,
 	})
 	_ = verdictEnd.Close()
+	if refused != nil {
+		return refused // with its own cause and fix
+	}
 	if err != nil {
 		return cannotStart(err)
 	}

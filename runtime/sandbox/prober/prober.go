@@ -12,7 +12,7 @@ import (
 	"strconv"
 )
 
-// Variable, in a process's environment, makes it the prober.
+// Variable makes a process the prober when it is in its environment.
 const Variable = "RULITH_PROCESS=" + name
 
 const name = "rulith-prober"
