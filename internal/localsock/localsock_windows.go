@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"net"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"time"
@@ -84,7 +85,7 @@ func openPipe(name string) (windows.Handle, error) {
 var errNotAChannel = errors.New("a file that is not a channel is in the way")
 
 func dial(ctx context.Context, path string) (net.Conn, error) {
-	name, err := os.ReadFile(path)
+	name, err := readName(path)
 	var conn net.Conn
 	if err == nil {
 		if !strings.HasPrefix(string(name), pipePrefix) {
@@ -102,6 +103,17 @@ func dial(ctx context.Context, path string) (net.Conn, error) {
 		return nil, err
 	}
 	return conn, nil
+}
+
+// readName goes through a Root, which shares deletion. A plain open would fail
+// while the listener is moving the file into place, and keep it from removing it.
+func readName(path string) ([]byte, error) {
+	dir, err := os.OpenRoot(filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	return dir.ReadFile(filepath.Base(path))
 }
 
 // checkServer refuses a pipe that somebody else made under a dead listener's
