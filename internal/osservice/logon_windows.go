@@ -224,7 +224,8 @@ func ServeLogon() error {
 		if time.Since(began) > steady {
 			failures = 0
 		}
-		if code := cmd.ProcessState.ExitCode(); !Restarts(code) || failures == mostQuickFailures {
+		// On Windows a Go panic has the exit code of a usage error, so that one is tried again too.
+		if code := cmd.ProcessState.ExitCode(); !Restarts(code) && fault.Code(code) != fault.Usage || failures == mostQuickFailures {
 			return note(code)
 		}
 		time.Sleep(time.Second << failures)

@@ -64,9 +64,12 @@ func Program(path, spare string) error {
 	return Tree(path)
 }
 
-// deleteScript waits for the end of its input. Windows closes a process's handles
-// just before it lets go of its program, so the first tries may come too early.
-const deleteScript = `set /p ended= & for /l %i in (1,1,5000) do (del /f /q "%RULITH_REMOVED%" & if not exist "%RULITH_REMOVED%" exit)`
+// deleteScript waits for the end of its input. Windows may close a process's handles
+// before it lets go of its program, so there are several tries. cmd cannot sleep,
+// but starting another takes it a moment.
+func deleteScript() string {
+	return "set /p ended=" + strings.Repeat(` & del /f /q "%RULITH_REMOVED%" & .\cmd.exe /d /c exit`, 16)
+}
 
 func deleteAfterExit(path string) error {
 	system, err := windows.GetSystemDirectory()
@@ -86,7 +89,7 @@ func deleteAfterExit(path string) error {
 		// In a variable and between quotes, no character of the path means anything to cmd.
 		cmd.Dir, cmd.Stdin, cmd.Env = system, input, append(os.Environ(), "RULITH_REMOVED="+path)
 		cmd.SysProcAttr = &syscall.SysProcAttr{
-			CmdLine:       `cmd.exe /d /q /e:on /v:off /s /c "` + deleteScript + `"`,
+			CmdLine:       `cmd.exe /d /q /e:on /v:off /s /c "` + deleteScript() + `"`,
 			CreationFlags: flags | windows.CREATE_NO_WINDOW | windows.CREATE_NEW_PROCESS_GROUP,
 		}
 		if err = cmd.Start(); err == nil {

@@ -90,7 +90,7 @@ func TestAProgramRemovesItself(t *testing.T) {
 			t.Errorf("while it runs, %s holds %v", aside, left)
 		}
 		must(t, input.Close(), cmd.Wait())
-		for deadline := time.Now().Add(10 * time.Second); len(left) > 0; time.Sleep(20 * time.Millisecond) {
+		for deadline := time.Now().Add(time.Minute); len(left) > 0; time.Sleep(20 * time.Millisecond) {
 			if left, _ = os.ReadDir(aside); time.Now().After(deadline) {
 				t.Fatalf("%v was never deleted", left)
 			}

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -17,7 +16,7 @@ import (
 // Read returns the file as UTF-8 with LF line ends and no byte order mark. It
 // reads no more than limit bytes. Every error is an *fs.PathError.
 func Read(path string, limit int64) ([]byte, error) {
-	f, err := os.Open(path)
+	f, err := open(path)
 	if err != nil {
 		return nil, err
 	}
