@@ -23,7 +23,12 @@ func (u *uninstall) endAccess(ctx context.Context) {
 	for _, e := range u.entries {
 		if e.Kind == grant.Kind {
 			u.do(fmt.Sprintf("revoke the project %s of Agent %s", e.Path, e.Agent), func() error {
-				_, err := grant.Take(ctx, u.Layout, func(g grant.Grant) bool { return g.Agent == e.Agent && g.Path == e.Path })
+				taken, err := grant.Take(ctx, u.Layout, func(g grant.Grant) bool { return g.Agent == e.Agent && g.Path == e.Path })
+				for _, g := range taken {
+					for _, path := range g.Left {
+						u.result.warn(grant.LeftAdvice(path), "")
+					}
+				}
 				return err
 			})
 		}

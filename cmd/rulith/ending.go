@@ -38,6 +38,9 @@ func (a *app) printWithdrawal(w manage.Withdrawal) {
 		default:
 			a.say("Revoked %s.", p.Path)
 		}
+		for _, line := range p.Warnings() {
+			a.note("warning: %s", line)
+		}
 	}
 	a.printEnded(w.Ended)
 }

@@ -11,6 +11,10 @@ import (
 
 // progress draws a bar on a terminal, and nothing anywhere else. done wipes it.
 func (a *app) progress(label string) (report release.Progress, done func()) {
+	return a.bar(label, true)
+}
+
+func (a *app) bar(label string, ofBytes bool) (report release.Progress, done func()) {
 	if !isTerminal(a.stderr) || os.Getenv("TERM") == "dumb" {
 		return nil, func() {}
 	}
@@ -21,7 +25,7 @@ func (a *app) progress(label string) (report release.Progress, done func()) {
 				progressbar.OptionSetWriter(a.stderr),
 				progressbar.OptionSetDescription(label),
 				progressbar.OptionSetWidth(24),
-				progressbar.OptionShowBytes(true),
+				progressbar.OptionShowBytes(ofBytes),
 				progressbar.OptionThrottle(100*time.Millisecond),
 				progressbar.OptionClearOnFinish())
 		}

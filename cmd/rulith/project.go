@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rulith-dev/rulith/internal/grant"
 	"github.com/rulith-dev/rulith/runtime/project"
 	"github.com/rulith-dev/rulith/supervisor/manage"
 )
@@ -28,7 +29,9 @@ something that runs with the credentials, is refused with exit 5.`,
 			if err != nil {
 				return err
 			}
+			stop := a.watchLabels("Labelling", args[0], true)
 			opened, err := manage.OpenProject(cmd.Context(), l, a.agent, args[0])
+			stop()
 			if err != nil {
 				return err
 			}
@@ -92,8 +95,20 @@ func (a *app) projectRevokeCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			stop := a.watchLabels("Restoring labels", args[0], false)
 			w, err := manage.RevokeProject(cmd.Context(), l, a.agent, args[0])
+			stop()
 			return a.reportUnless(err, w, func() { a.printWithdrawal(w) })
 		},
+	}
+}
+
+// watchLabels shows how far Windows has got with a large tree.
+func (a *app) watchLabels(doing, dir string, writable bool) (stop func()) {
+	report, done := a.bar(doing, false)
+	stopWatching := grant.Watch(dir, writable, report)
+	return func() {
+		stopWatching()
+		done()
 	}
 }

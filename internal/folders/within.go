@@ -18,11 +18,12 @@ func Within(path, dir string) bool {
 }
 
 // Real resolves the links in as much of path as exists, and keeps the rest.
+// On Windows that includes junctions, short names, letter case and substituted drives.
 func Real(path string) string {
 	if surelyReal(path) {
 		return path
 	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+	if resolved, err := resolveLinks(path); err == nil {
 		return resolved
 	}
 	parent := filepath.Dir(path)

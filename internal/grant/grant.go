@@ -1,7 +1,8 @@
 // Package grant keeps, in the ledger, which folders each Agent's commands may
-// write. A grant is written down with the folder's identity and its earlier
-// setting before anything about the folder changes. However many Agents share
-// a folder, it is restored once: when the last lets go, to what the first found.
+// write. A grant is written down with the folder's identity. On Windows it
+// also changes labels, each written down with its earlier value first. However
+// many Agents share a folder, it is restored once: when the last lets go, to
+// what the first found.
 //
 // Which folders may be granted is not decided here, but in runtime/project.
 package grant
@@ -12,7 +13,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"syscall"
 
 	"github.com/rulith-dev/rulith/internal/folders"
@@ -26,8 +26,11 @@ const Kind ledger.Kind = "project"
 type Grant struct {
 	Agent string
 	Path  string // real when it was granted
+	// Left is set by Take, to the labelled places that it could not find again.
+	Left []string
 
-	identity, earlier string
+	identity string
+	marks    []mark // the folder's own is the first; none but on Windows
 }
 
 // State says what has become of a granted folder.
@@ -61,107 +64,36 @@ func (g Grant) State() State {
 	return Intact
 }
 
-// setting is what a system needs changed on a folder before commands can write it.
-type setting interface {
-	read(dir string) (string, error)
-	apply(dir string) error
-	// restore must accept a folder to which nothing was applied.
-	restore(dir, earlier string) error
+// Git is what a project's repository needs beside the folder's own label.
+type Git struct {
+	Guarded  []string // hooks and config files, which commands may not write
+	Writable []string // outside the project: what a linked worktree commits to
 }
-
-// book is the grants of one ledger.
-type book struct {
-	ledger  ledger.Ledger
-	setting setting
-}
-
-func bookOf(l folders.Layout) book { return book{ledger.Ledger{Path: l.Ledger()}, systemSetting{}} }
 
 // List is every Agent's grants, oldest first.
 func List(l folders.Layout) ([]Grant, error) { return bookOf(l).list() }
 
 // Give grants dir, a real path, and says whether that is new. allowed has the
 // last word, at a moment when nobody else can change the ledger.
-func Give(ctx context.Context, l folders.Layout, agent, dir string, allowed func() error) (added bool, err error) {
+func Give(ctx context.Context, l folders.Layout, agent, dir string, allowed func() (Git, error)) (added bool, err error) {
 	return bookOf(l).give(ctx, agent, dir, allowed)
 }
 
-// Take ends the grants that pick selects, and returns those that are gone.
+// Take ends the grants that pick selects, and returns those that are gone. One
+// whose labels cannot be restored stays for another try, and is given to no command.
 func Take(ctx context.Context, l folders.Layout, pick func(Grant) bool) ([]Grant, error) {
+	// Without its folder there is no ledger, and no place for its lock.
+	if _, err := os.Stat(filepath.Dir(l.Ledger())); errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
 	return bookOf(l).take(ctx, pick)
 }
 
-func grantOf(e ledger.Entry) Grant {
-	return Grant{Agent: e.Agent, Path: e.Path, identity: e.Value, earlier: e.Earlier}
-}
+// CheckLabel is an error unless the folder has the label that it was granted with.
+func (g Grant) CheckLabel() error { return checkLabel(systemDisk(), g) }
 
-func (b book) list() ([]Grant, error) {
-	entries, err := b.ledger.Entries()
-	var grants []Grant
-	for _, e := range entries {
-		if e.Kind == Kind {
-			grants = append(grants, grantOf(e))
-		}
-	}
-	return grants, err
-}
-
-func (b book) give(ctx context.Context, agent, dir string, allowed func() error) (bool, error) {
-	same := func(g Grant) bool { return g.Agent == agent && g.Path == dir }
-	if _, err := b.take(ctx, func(g Grant) bool { return same(g) && g.State() == Replaced }); err != nil {
-		return false, err
-	}
-	added, err := b.ledger.Make(ctx, func(entries []ledger.Entry) (e ledger.Entry, err error) {
-		if err := allowed(); err != nil {
-			return e, err
-		}
-		e = ledger.Entry{Kind: Kind, Path: dir, Agent: agent}
-		if e.Value, err = identify(dir); err != nil {
-			return e, err
-		}
-		for _, first := range entries {
-			if first.Kind == Kind && first.Value == e.Value {
-				e.Earlier = first.Earlier
-				return e, nil
-			}
-		}
-		e.Earlier, err = b.setting.read(dir)
-		return e, err
-	}, func() error { return b.setting.apply(dir) })
-	if err != nil && added {
-		_, undoErr := b.take(context.WithoutCancel(ctx), same)
-		return false, errors.Join(err, undoErr)
-	}
-	return added, err
-}
-
-func (b book) take(ctx context.Context, pick func(Grant) bool) (taken []Grant, err error) {
-	// Without its folder there is no ledger, and no place for its lock.
-	if _, err := os.Stat(filepath.Dir(b.ledger.Path)); errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	_, err = b.ledger.Undo(ctx, func(e ledger.Entry) bool { return e.Kind == Kind && pick(grantOf(e)) },
-		ledger.Undoers{Kind: func(_ context.Context, e ledger.Entry) error {
-			err := b.restore(grantOf(e))
-			if err == nil {
-				taken = append(taken, grantOf(e))
-			}
-			return err
-		}})
-	slices.Reverse(taken)
-	return taken, err
-}
-
-// restore leaves alone whatever has taken the folder's place, and a folder that is still granted.
-func (b book) restore(g Grant) error {
-	if g.State() != Intact {
-		return nil
-	}
-	all, err := b.list()
-	if err != nil || slices.ContainsFunc(all, func(other Grant) bool {
-		return other != g && other.identity == g.identity && other.State() == Intact
-	}) {
-		return err
-	}
-	return b.setting.restore(g.Path, g.earlier)
+// Guard labels what a repository has gained since dir was granted. If that is
+// nothing, it only reads.
+func Guard(ctx context.Context, l folders.Layout, agent, dir string, git Git) error {
+	return bookOf(l).guard(ctx, agent, dir, git)
 }

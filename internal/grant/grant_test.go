@@ -7,159 +7,81 @@ import (
 	"sync"
 	"testing"
 
-	"pgregory.net/rapid"
-
 	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/internal/ledger"
 )
 
-// marker is a setting that, like a label, lies in the folder and moves with it.
-type marker struct{ beforeApply func() error }
-
-func (marker) read(dir string) (string, error) {
-	text, err := os.ReadFile(filepath.Join(dir, "setting"))
-	return string(text), err
-}
-
-func (m marker) apply(dir string) error {
-	if m.beforeApply != nil {
-		if err := m.beforeApply(); err != nil {
-			return err
-		}
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
 	}
-	return m.restore(dir, "writable")
 }
 
-func (marker) restore(dir, earlier string) error {
-	return os.WriteFile(filepath.Join(dir, "setting"), []byte(earlier), 0o600)
-}
+func anything() (Git, error) { return Git{}, nil }
 
-type fixture struct {
-	book
-	t   *testing.T
-	dir string
-}
-
-func newFixture(t *testing.T) *fixture {
+// onDisk is a real ledger and a real folder, without labels.
+func onDisk(t *testing.T) (b book, dir string) {
 	top := folders.Real(t.TempDir())
-	f := &fixture{book{ledger.Ledger{Path: filepath.Join(top, "ledger.json")}, marker{}}, t, filepath.Join(top, "shop")}
-	f.makeFolder("original")
-	return f
+	dir = filepath.Join(top, "shop")
+	must(t, os.Mkdir(dir, 0o700))
+	return book{store: ledger.Ledger{Path: filepath.Join(top, "ledger.json")}, identify: identify}, dir
 }
 
-func (f *fixture) must(err error) {
-	f.t.Helper()
-	if err != nil {
-		f.t.Fatal(err)
-	}
-}
-
-func (f *fixture) makeFolder(setting string) {
-	f.must(errors.Join(os.Mkdir(f.dir, 0o700), marker{}.restore(f.dir, setting)))
-}
-
-func (f *fixture) open(agent string) bool {
-	added, err := f.give(f.t.Context(), agent, f.dir, func() error { return nil })
-	if err != nil {
-		f.t.Error(err)
-	}
-	return added
-}
-
-func (f *fixture) revoke(agent, dir string) {
-	_, err := f.take(f.t.Context(), func(g Grant) bool { return g.Agent == agent && g.Path == dir })
-	f.must(err)
-}
-
-func (f *fixture) expect(setting string, grants int) {
-	f.t.Helper()
-	got, _ := f.setting.read(f.dir)
-	if all, err := f.list(); got != setting || len(all) != grants || err != nil {
-		f.t.Fatalf("setting %q with grants %v (%v), want %q with %d", got, all, err, setting, grants)
-	}
-}
-
-func TestSharedFolderIsRestoredByTheLastToLetGo(t *testing.T) {
-	f := newFixture(t)
-	open := map[string]bool{}
-	for step := range 24 {
-		agent := rapid.SampledFrom([]string{"a", "b", "c"}).Example(step)
-		if rapid.Bool().Example(step + 100) {
-			if added := f.open(agent); added == open[agent] {
-				t.Fatalf("added is %v for an Agent that had it open: %v", added, open[agent])
-			}
-			open[agent] = true
-		} else {
-			f.revoke(agent, f.dir)
-			delete(open, agent)
-		}
-		if len(open) > 0 {
-			f.expect("writable", len(open))
-		} else {
-			f.expect("original", 0)
-		}
-	}
-}
-
-func TestOpensAtOnceAllKeepTheFirstValue(t *testing.T) {
-	f := newFixture(t)
+func TestOpensAtOnceGiveOneGrantToEachAgent(t *testing.T) {
+	b, dir := onDisk(t)
 	var wg sync.WaitGroup
 	for _, agent := range []string{"a", "b", "c", "a"} {
-		wg.Go(func() { f.open(agent) })
+		wg.Go(func() {
+			if _, err := b.give(t.Context(), agent, dir, anything); err != nil {
+				t.Error(err)
+			}
+		})
 	}
 	wg.Wait()
-	f.revoke("a", f.dir)
-	f.revoke("c", f.dir)
-	f.expect("writable", 1)
-	f.revoke("b", f.dir)
-	f.expect("original", 0)
-}
-
-func TestGrantIsWrittenDownFirstAndStruckOutIfItFails(t *testing.T) {
-	f := newFixture(t)
-	failure := errors.New("access denied")
-	f.setting = marker{func() error {
-		if all, _ := f.list(); len(all) != 1 || all[0].earlier != "original" {
-			t.Errorf("before the change the ledger holds %v", all)
-		}
-		return failure
-	}}
-	for _, allowed := range []error{nil, failure} {
-		if added, err := f.give(t.Context(), "a", f.dir, func() error { return allowed }); added || !errors.Is(err, failure) {
-			t.Fatalf("got %v, %v", added, err)
-		}
-		f.expect("original", 0)
+	if all, err := b.list(); len(all) != 3 {
+		t.Fatalf("got %v, %v", all, err)
 	}
 }
 
-func TestWhatTookAFoldersPlaceIsLeftAlone(t *testing.T) {
-	f := newFixture(t)
-	f.open("a")
-	f.open("b")
-	all, _ := f.list()
-	f.must(os.Rename(f.dir, f.dir+".old"))
-	if got := all[0].State(); got != Missing {
+func TestRefusalGrantsNothingAndOtherKindsStay(t *testing.T) {
+	b, dir := onDisk(t)
+	other := ledger.Entry{Kind: "file", Path: dir}
+	_, err := b.store.(ledger.Ledger).Add(t.Context(), other)
+	must(t, err)
+	refusal := errors.New("no")
+	if added, err := b.give(t.Context(), "a", dir, func() (Git, error) { return Git{}, refusal }); added || !errors.Is(err, refusal) {
+		t.Fatalf("got %v, %v", added, err)
+	}
+	_, err = b.give(t.Context(), "b", dir, anything)
+	must(t, err)
+	if taken, err := b.take(t.Context(), func(Grant) bool { return true }); len(taken) != 1 || taken[0].Agent != "b" {
+		t.Fatalf("took %v, %v", taken, err)
+	}
+	if entries, err := b.store.Entries(); len(entries) != 1 || entries[0] != other {
+		t.Fatalf("the ledger holds %v, %v", entries, err)
+	}
+}
+
+func TestStateTellsAFolderFromWhatTookItsPlace(t *testing.T) {
+	b, dir := onDisk(t)
+	open := func() Grant {
+		t.Helper()
+		added, err := b.give(t.Context(), "a", dir, anything)
+		all, _ := b.list()
+		if !added || len(all) != 1 || all[0].State() != Intact {
+			t.Fatalf("added is %v (%v), with %v", added, err, all)
+		}
+		return all[0]
+	}
+	first := open()
+	must(t, os.Rename(dir, dir+".old"))
+	if got := first.State(); got != Missing {
 		t.Errorf("a moved folder is %s", got)
 	}
-	f.makeFolder("newcomer")
-	if got := all[0].State(); got != Replaced {
+	must(t, os.Mkdir(dir, 0o700))
+	if got := first.State(); got != Replaced {
 		t.Errorf("a replaced folder is %s", got)
 	}
-	f.revoke("b", f.dir)
-	f.expect("newcomer", 1)
-	if !f.open("a") {
-		t.Error("opening the newcomer added nothing")
-	}
-	f.revoke("a", f.dir)
-	f.expect("newcomer", 0)
-}
-
-func TestMovedFolderThatIsOpenedAgainKeepsItsFirstValue(t *testing.T) {
-	f := newFixture(t)
-	f.open("a")
-	f.must(os.Rename(f.dir, f.dir+".new"))
-	f.dir += ".new"
-	f.open("a")
-	f.revoke("a", f.dir)
-	f.expect("original", 1)
+	open()
 }

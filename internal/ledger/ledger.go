@@ -123,24 +123,10 @@ func (l Ledger) Add(ctx context.Context, changes ...Entry) (added []Entry, err e
 	return added, nil
 }
 
-// Make writes down one change and makes it, with no other writer in between.
-// describe sees the entries so far. A change that is already there keeps its
-// entry and is made again, since a kill may have cut it short.
-func (l Ledger) Make(ctx context.Context, describe func([]Entry) (Entry, error), change func() error) (added bool, err error) {
-	err = l.locked(ctx, func(entries []Entry) error {
-		entry, err := describe(entries)
-		if err != nil {
-			return err
-		}
-		if !slices.ContainsFunc(entries, entry.Is) {
-			if err := l.save(append(entries, entry)); err != nil {
-				return err
-			}
-			added = true
-		}
-		return change()
-	})
-	return added, err
+// Edit is for changes that take several steps, with no other writer in between.
+// change sees the entries so far, and must save before each step what its undo needs.
+func (l Ledger) Edit(ctx context.Context, change func(entries []Entry, save func([]Entry) error) error) error {
+	return l.locked(ctx, func(entries []Entry) error { return change(entries, l.save) })
 }
 
 // Undo undoes the entries that pick selects, newest first, and strikes each

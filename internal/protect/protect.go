@@ -130,8 +130,7 @@ func (w walker) visit(path string) {
 }
 
 func (w walker) link(path string) {
-	target, err := filepath.EvalSymlinks(path)
-	if err != nil || !folders.Within(target, w.root) {
+	if _, err := os.Stat(path); err != nil || !folders.Within(folders.Real(path), w.root) {
 		w.found(Flaw{
 			Path:  path,
 			Cause: "it is a link that leads out of the folder, where nothing is protected",

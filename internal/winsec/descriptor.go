@@ -4,6 +4,7 @@
 package winsec
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -17,16 +18,23 @@ type Descriptor struct {
 	Protected bool // the DACL takes nothing from the folder above
 	Entries   []Entry
 	Label     Entry // zero if there is none, which Windows treats as medium, no write up
+
+	labels []Entry // also those that are only handed down
 }
 
 // Entry is one access control entry, in SDDL's words.
-type Entry struct{ Type, Flags, Rights, SID string }
+type Entry struct {
+	Type, Flags, Rights, SID string
+
+	objects   string // the two fields that only a directory service fills, unless both are empty
+	condition string // with its semicolon
+}
 
 func (e Entry) String() string {
 	if e == (Entry{}) {
 		return ""
 	}
-	return fmt.Sprintf("(%s;%s;%s;;;%s)", e.Type, e.Flags, e.Rights, e.SID)
+	return fmt.Sprintf("(%s;%s;%s;%s;%s%s)", e.Type, e.Flags, e.Rights, cmp.Or(e.objects, ";"), e.SID, e.condition)
 }
 
 // Has says whether the entry carries each of these two-letter flags.
@@ -55,9 +63,10 @@ func Parse(sddl string) (Descriptor, error) {
 		case 'D':
 			d.Open, d.Protected, d.Entries = strings.Contains(head, "NO_ACCESS_CONTROL"), strings.HasPrefix(head, "P"), entries
 		case 'S':
+			d.labels = slices.DeleteFunc(entries, func(e Entry) bool { return e.Type != "ML" })
 			// Windows goes by the first label that applies to the object itself.
-			if i := slices.IndexFunc(entries, func(e Entry) bool { return e.Type == "ML" && !e.Has("IO") }); i >= 0 {
-				d.Label = entries[i]
+			if i := slices.IndexFunc(d.labels, func(e Entry) bool { return !e.Has("IO") }); i >= 0 {
+				d.Label = d.labels[i]
 			}
 		}
 	}
@@ -66,17 +75,19 @@ func Parse(sddl string) (Descriptor, error) {
 
 // cutSection splits off what stands before the next "X:". A conditional entry has brackets within its own.
 func cutSection(text string) (head string, entries []Entry, rest string) {
-	depth, start := 0, 0
+	depth, start, quoted := 0, 0, false
 	for i := range len(text) {
 		switch c := text[i]; {
+		case c == '"' && depth > 0:
+			quoted = !quoted
+		case quoted:
 		case c == '(':
 			if depth++; depth == 1 {
 				start = i + 1
 			}
 		case c == ')' && depth > 0:
 			if depth--; depth == 0 {
-				fields := append(strings.Split(text[start:i], ";"), make([]string, 6)...)
-				entries = append(entries, Entry{fields[0], fields[1], fields[2], fields[5]})
+				entries = append(entries, parseEntry(text[start:i]))
 			}
 		case depth > 0:
 		case i+1 < len(text) && text[i+1] == ':':
@@ -86,6 +97,18 @@ func cutSection(text string) (head string, entries []Entry, rest string) {
 		}
 	}
 	return head, entries, ""
+}
+
+func parseEntry(text string) Entry {
+	fields := append(strings.SplitN(text, ";", 7), make([]string, 7)...)
+	e := Entry{Type: fields[0], Flags: fields[1], Rights: fields[2], SID: fields[5]}
+	if fields[3] != "" || fields[4] != "" {
+		e.objects = fields[3] + ";" + fields[4]
+	}
+	if fields[6] != "" {
+		e.condition = ";" + fields[6]
+	}
+	return e
 }
 
 // The integrity levels.

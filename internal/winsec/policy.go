@@ -62,3 +62,61 @@ func (d Descriptor) LabelFlaw(folder bool) string {
 
 // IsWritable says whether a folder has WritableLabel.
 func (d Descriptor) IsWritable() bool { return d.Level() == LowLevel && d.Label.Has("OI", "CI") }
+
+// NoLabel leaves a file or folder with only the label that it inherits.
+const NoLabel = "S:"
+
+// GuardLabel keeps commands from writing a file or folder within a writable one.
+func GuardLabel(folder bool) string { return "S:(ML;" + inheritance(folder) + ";NW;;;ME)" }
+
+// IsGuarded says whether commands can write neither it nor, in a folder, what it will hold.
+func (d Descriptor) IsGuarded(folder bool) bool {
+	return d.Level() >= MediumLevel && hasPairs(d.Label.Rights, "NW") && !d.Label.Has("ID") && (!folder || d.Label.Has("OI", "CI"))
+}
+
+// OwnLabel is the SDDL that brings the label back. What is inherited comes back by itself.
+func (d Descriptor) OwnLabel() string {
+	sddl := NoLabel
+	for _, e := range d.labels {
+		if !e.Has("ID") {
+			sddl += e.String()
+		}
+	}
+	return sddl
+}
+
+// LabelRight is the entry that gives an account WRITE_OWNER, which setting a label needs.
+func LabelRight(account string, folder bool) Entry {
+	return Entry{Type: "A", Flags: inheritance(folder), Rights: "WO", SID: account}
+}
+
+// DACLWith is the access list with e once, as the last entry that is not inherited.
+func (d Descriptor) DACLWith(e Entry) string {
+	if slices.Contains(d.Entries, e) {
+		return d.dacl(d.Entries)
+	}
+	at := slices.IndexFunc(d.Entries, func(other Entry) bool { return other.Has("ID") })
+	if at < 0 {
+		at = len(d.Entries)
+	}
+	return d.dacl(slices.Insert(slices.Clone(d.Entries), at, e))
+}
+
+// DACLWithout is the access list with every entry but e, whatever else has changed since e was added.
+func (d Descriptor) DACLWithout(e Entry) string {
+	return d.dacl(slices.DeleteFunc(slices.Clone(d.Entries), func(other Entry) bool { return other == e }))
+}
+
+func (d Descriptor) dacl(entries []Entry) string {
+	sddl := "D:"
+	if d.Protected {
+		sddl += "P"
+	}
+	if d.Open {
+		return sddl + "NO_ACCESS_CONTROL"
+	}
+	for _, e := range entries {
+		sddl += e.String()
+	}
+	return sddl
+}

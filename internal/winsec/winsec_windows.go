@@ -44,7 +44,7 @@ func Long(path string) string {
 
 // Open opens a file or folder itself, even one that is a link, and keeps nobody else out.
 func Open(path string, access uint32) (windows.Handle, error) {
-	return OpenShared(path, access, windows.FILE_SHARE_READ|windows.FILE_SHARE_WRITE|windows.FILE_SHARE_DELETE)
+	return OpenShared(path, access, shareAll)
 }
 
 // OpenShared is Open that lets others do only what share allows meanwhile.
@@ -81,6 +81,25 @@ func ReadHandle(h windows.Handle, kind windows.SE_OBJECT_TYPE) (Descriptor, erro
 
 // SetDACL replaces the access list with that of sddl. Windows hands it down to what a folder holds.
 func SetDACL(path, sddl string) error {
+	return change(path, windows.WRITE_DAC, func(h windows.Handle) error { return SetHandleDACL(h, sddl) }, "set the access list of")
+}
+
+// SetLabel replaces the label with that of sddl. Windows hands it down to what a folder holds.
+func SetLabel(path, sddl string) error {
+	return change(path, windows.WRITE_OWNER, func(h windows.Handle) error { return SetHandleLabel(h, sddl) }, "label")
+}
+
+func change(path string, access uint32, set func(windows.Handle) error, op string) error {
+	h, err := Open(path, windows.READ_CONTROL|access)
+	if err != nil {
+		return err
+	}
+	defer windows.CloseHandle(h) //nolint:errcheck // nothing is buffered
+	return pathError(op, path, set(h))
+}
+
+// SetHandleDACL is SetDACL for a handle with READ_CONTROL and WRITE_DAC.
+func SetHandleDACL(h windows.Handle, sddl string) error {
 	sd, err := windows.SecurityDescriptorFromString(sddl)
 	if err != nil {
 		return err
@@ -93,12 +112,11 @@ func SetDACL(path, sddl string) error {
 	if control, _, _ := sd.Control(); control&windows.SE_DACL_PROTECTED != 0 {
 		what = windows.DACL_SECURITY_INFORMATION | windows.PROTECTED_DACL_SECURITY_INFORMATION
 	}
-	return pathError("set the access list of", path, windows.SetNamedSecurityInfo(Long(path), windows.SE_FILE_OBJECT, what, nil, nil, dacl, nil))
+	return windows.SetSecurityInfo(h, windows.SE_FILE_OBJECT, what, nil, nil, dacl, nil)
 }
 
-// SetLabel replaces the label with that of sddl; "S:" removes it. It needs
-// WRITE_OWNER. Windows hands the label down to what a folder holds.
-func SetLabel(path, sddl string) error {
+// SetHandleLabel is SetLabel for a handle with READ_CONTROL and WRITE_OWNER. NoLabel removes the label.
+func SetHandleLabel(h windows.Handle, sddl string) error {
 	sd, err := windows.SecurityDescriptorFromString(sddl)
 	if err != nil {
 		return err
@@ -107,7 +125,7 @@ func SetLabel(path, sddl string) error {
 	if err != nil {
 		return err
 	}
-	return pathError("label", path, windows.SetNamedSecurityInfo(Long(path), windows.SE_FILE_OBJECT, windows.LABEL_SECURITY_INFORMATION, nil, nil, nil, sacl))
+	return windows.SetSecurityInfo(h, windows.SE_FILE_OBJECT, windows.LABEL_SECURITY_INFORMATION, nil, nil, nil, sacl)
 }
 
 // KeepsACLs says whether the file system of an open file does. FAT and exFAT do not.

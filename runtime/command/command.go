@@ -12,6 +12,7 @@ import (
 
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
+	"github.com/rulith-dev/rulith/internal/grant"
 	"github.com/rulith-dev/rulith/internal/proctree"
 	"github.com/rulith-dev/rulith/internal/protect"
 	"github.com/rulith-dev/rulith/internal/settings"
@@ -194,10 +195,11 @@ func (a *Access) look(record *installed.Record) error {
 	}
 	a.Policy.Writable = append([]string{a.project}, git.Writable...)
 	a.Policy.ReadOnly, a.Policy.Pinned, a.Policy.Reserved = git.ReadOnly, git.Pinned, git.Reserved
-	if a.Isolated {
-		a.git = baseline(git, others)
+	if !a.Isolated {
+		return nil
 	}
-	return nil
+	a.git = baseline(git, others)
+	return grant.Guard(context.Background(), l, a.agent, a.project, grant.Git{Guarded: git.ReadOnly, Writable: git.Writable})
 }
 
 // baseline is what a sweep compares with. While another command runs in the

@@ -134,8 +134,9 @@ func (w *walk) step(path string) (info fs.FileInfo, target string) {
 		}
 		return nil, ""
 	}
-	if info.Mode()&fs.ModeSymlink != 0 {
-		if target, err = os.Readlink(path); err != nil {
+	// Windows reports a junction as irregular, and so too some files that are no links.
+	if info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0 {
+		if target, err = os.Readlink(path); err != nil && info.Mode()&fs.ModeSymlink != 0 {
 			return nil, ""
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/internal/grant"
@@ -59,17 +60,40 @@ func offLimits(l folders.Layout, r *installed.Record, getenv func(string) string
 // removableDrives is where udisks mounts them on Fedora, Arch and others.
 const removableDrives = "/run/media"
 
-// systemFolders are those that the sandbox replaces with its own, as they bear on root.
-func systemFolders(root string) (places []place) {
-	if runtime.GOOS != "windows" {
-		for _, dir := range []string{"/proc", "/sys", "/dev"} {
-			places = append(places, place{what: "the system's folder", path: dir, whole: true})
-		}
-		places = append(places,
-			place{what: "the system's folder", path: "/run", whole: !folders.Within(root, removableDrives)},
-			place{what: "the folder of removable drives", path: removableDrives},
-			place{what: "the shared temporary folder", path: "/tmp"})
+// systemFolders are the system's own, as they bear on root. Linux's sandbox replaces them.
+func systemFolders(l folders.Layout, root string) (places []place) {
+	if runtime.GOOS == "windows" {
+		return windowsFolders(l.User, root, os.Getenv)
 	}
+	for _, dir := range []string{"/proc", "/sys", "/dev"} {
+		places = append(places, place{what: "the system's folder", path: dir, whole: true})
+	}
+	return append(places,
+		place{what: "the system's folder", path: "/run", whole: !folders.Within(root, removableDrives)},
+		place{what: "the folder of removable drives", path: removableDrives},
+		place{what: "the shared temporary folder", path: "/tmp"})
+}
+
+// windowsFolders hold programs and settings that Windows runs outside the
+// sandbox, such as Startup. Only a folder within Temp is an exception.
+func windowsFolders(home, root string, getenv func(string) string) (places []place) {
+	add := func(what, path string, whole bool) {
+		if filepath.IsAbs(path) {
+			places = append(places, place{what: what, path: path, whole: whole})
+		}
+	}
+	for _, local := range []string{getenv("LOCALAPPDATA"), filepath.Join(home, "AppData", "Local")} {
+		temp := filepath.Join(local, "Temp")
+		add("%LOCALAPPDATA%", local, !folders.Within(root, folders.Real(temp)))
+		add("the temporary folder", temp, false)
+	}
+	add("%APPDATA%", getenv("APPDATA"), true)
+	add("%APPDATA%", filepath.Join(home, "AppData", "Roaming"), true)
+	add("the Windows folder", getenv("SystemRoot"), true)
+	for _, name := range []string{"ProgramFiles", "ProgramFiles(x86)", "ProgramW6432"} {
+		add("the folder of installed programs", getenv(name), true)
+	}
+	add("the folder of Windows' shared settings", filepath.Join(getenv("ProgramData"), "Microsoft"), true)
 	return places
 }
 
@@ -91,7 +115,7 @@ func exists(path string) bool {
 // objectionToOpening also minds secrets, and what root is a bind mount of or has mounted in it.
 func objectionToOpening(l folders.Layout, r *installed.Record, isolation settings.Isolation, root string) (string, error) {
 	places := append(offLimits(l, r, os.Getenv), secrets(l, isolation, os.Getenv)...)
-	if why := objection(root, slices.Concat(places, systemFolders(root))); why != "" {
+	if why := objection(root, slices.Concat(places, systemFolders(l, root))); why != "" {
 		return why, nil
 	}
 	names, err := sandbox.EveryName(root)
@@ -107,6 +131,9 @@ func objectionToOpening(l folders.Layout, r *installed.Record, isolation setting
 func objection(root string, places []place) string {
 	if filepath.Dir(root) == root {
 		return "is the top of the file system"
+	}
+	if strings.HasPrefix(root, `\\`) {
+		return "is on a network share, where labels keep no command out"
 	}
 	var disk grant.Disk
 	for _, p := range places {

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 
 	"github.com/rulith-dev/rulith/internal/fault"
@@ -18,6 +19,7 @@ import (
 	"github.com/rulith-dev/rulith/internal/printable"
 	"github.com/rulith-dev/rulith/internal/settings"
 	"github.com/rulith-dev/rulith/manifest/installed"
+	"github.com/rulith-dev/rulith/runtime/gitguard"
 )
 
 // Project is a folder that was opened for an Agent.
@@ -26,6 +28,8 @@ type Project struct {
 	Agent      string      `json:"agent"`
 	State      grant.State `json:"state"`
 	SharedWith []string    `json:"sharedWith,omitempty"` // the other Agents that have it open
+	// Left is what may still be labelled after a revoke on Windows, because it could not be found.
+	Left []string `json:"leftLabelled,omitempty"`
 }
 
 // Trouble says what became of the folder, or is "".
@@ -42,8 +46,16 @@ func (p Project) Trouble() string {
 	return ""
 }
 
+// Warnings says how to remove each label that a revoke had to leave.
+func (p Project) Warnings() (lines []string) {
+	for _, path := range p.Left {
+		lines = append(lines, grant.LeftAdvice(path))
+	}
+	return lines
+}
+
 func describe(g grant.Grant, all []grant.Grant) Project {
-	p := Project{Path: g.Path, Agent: g.Agent, State: g.State()}
+	p := Project{Path: g.Path, Agent: g.Agent, State: g.State(), Left: g.Left}
 	for _, other := range all {
 		if other.Path == g.Path && other.Agent != g.Agent && other.State() == p.State {
 			p.SharedWith = append(p.SharedWith, other.Agent)
@@ -70,20 +82,15 @@ func Open(ctx context.Context, l folders.Layout, r *installed.Record, agent, nam
 	if err != nil {
 		return p, false, err
 	}
-	added, err = grant.Give(ctx, l, agent, root, func() error {
-		if err := settings.CheckAgent(l, agent); err != nil {
-			return err
+	added, err = grant.Give(ctx, l, agent, root, func() (grant.Git, error) {
+		if err := mayOpen(l, r, agent, root); err != nil || !grant.UsesLabels {
+			return grant.Git{}, err
 		}
-		s, err := settings.Load(l.Settings(agent))
+		git, err := gitguard.Survey(root, l.User)
 		if err != nil {
-			return err
+			return grant.Git{}, err
 		}
-		why, err := objectionToOpening(l, r, s.Isolation, root)
-		if why != "" {
-			return fault.New(fault.Unprotected, "%s may not be a project: it %s", root, why).
-				Hint("open a folder that holds only the work, such as one repository")
-		}
-		return err
+		return grant.Git{Guarded: git.ReadOnly, Writable: git.Writable}, nil
 	})
 	if err != nil {
 		return p, false, err
@@ -92,7 +99,24 @@ func Open(ctx context.Context, l folders.Layout, r *installed.Record, agent, nam
 	return p, added, err
 }
 
-// Revoke takes back the project named, even one that is no longer there.
+func mayOpen(l folders.Layout, r *installed.Record, agent, root string) error {
+	if err := settings.CheckAgent(l, agent); err != nil {
+		return err
+	}
+	s, err := settings.Load(l.Settings(agent))
+	if err != nil {
+		return err
+	}
+	why, err := objectionToOpening(l, r, s.Isolation, root)
+	if why != "" {
+		return fault.New(fault.Unprotected, "%s may not be a project: it %s", root, why).
+			Hint("open a folder that holds only the work, such as one repository")
+	}
+	return err
+}
+
+// Revoke takes back the project named, even one that is no longer there. If that
+// fails half way, the project is returned with the error.
 func Revoke(ctx context.Context, l folders.Layout, agent, named string) (Project, error) {
 	path, err := filepath.Abs(named)
 	if err != nil {
@@ -104,8 +128,11 @@ func Revoke(ctx context.Context, l folders.Layout, agent, named string) (Project
 	}
 	// A link that has taken a project's name means that project, not the one that it leads to.
 	for _, name := range []string{path, filepath.Join(folders.Real(filepath.Dir(path)), filepath.Base(path)), folders.Real(path)} {
-		if i := slices.IndexFunc(projects, func(p Project) bool { return p.Path == name }); i >= 0 {
-			_, err := grant.Take(ctx, l, func(g grant.Grant) bool { return g.Agent == agent && g.Path == name })
+		if i := slices.IndexFunc(projects, func(p Project) bool { return samePath(p.Path, name) }); i >= 0 {
+			taken, err := grant.Take(ctx, l, func(g grant.Grant) bool { return g.Agent == agent && g.Path == projects[i].Path })
+			for _, g := range taken {
+				projects[i].Left = g.Left
+			}
 			return projects[i], err
 		}
 	}
@@ -115,6 +142,9 @@ func Revoke(ctx context.Context, l folders.Layout, agent, named string) (Project
 	}
 	return Project{}, failure.Hint("see `%s`", commandFor("list", agent, ""))
 }
+
+// samePath minds letter case only where the system does.
+func samePath(a, b string) bool { return folders.Within(a, b) && folders.Within(b, a) }
 
 // RevokeAll takes back every project of an Agent.
 func RevokeAll(ctx context.Context, l folders.Layout, agent string) ([]Project, error) {
@@ -182,13 +212,14 @@ func Granted(l folders.Layout, agent, root string) error {
 }
 
 // Check is an error unless root is granted, is still the folder that was
-// opened, and is still apart from all that could give away a credential.
+// opened, has its label on Windows, and is still apart from all that could give away a credential.
 // Secrets that have come to lie in it since are the sandbox's to hide.
 func Check(l folders.Layout, r *installed.Record, agent, root string) error {
-	p, err := find(l, agent, root)
+	g, all, err := findGrant(l, agent, root)
 	if err != nil {
 		return err
 	}
+	p := describe(g, all)
 	revoke := commandFor("revoke", agent, root)
 	if p.State == grant.Replaced {
 		return fault.New(fault.Refused, "the project %s %s", root, p.Trouble()).
@@ -197,35 +228,39 @@ func Check(l folders.Layout, r *installed.Record, agent, root string) error {
 	if p.State != grant.Intact {
 		return fault.New(fault.Refused, "the project %s %s", root, p.Trouble()).Hint("put it back, or run `%s`", revoke)
 	}
-	if why := objection(root, append(offLimits(l, r, os.Getenv), systemFolders(root)...)); why != "" {
+	if why := objection(root, append(offLimits(l, r, os.Getenv), systemFolders(l, root)...)); why != "" {
 		return fault.New(fault.Unprotected, "%s may no longer be a project: it %s", root, why).Hint("run `%s`", revoke)
+	}
+	if err := g.CheckLabel(); err != nil {
+		return fault.New(fault.Unprotected, "%w", err).Hint("run `%s` to label it again, or `%s`", commandFor("open", agent, root), revoke)
 	}
 	return nil
 }
 
 func find(l folders.Layout, agent, root string) (Project, error) {
-	all, err := grant.List(l)
+	g, all, err := findGrant(l, agent, root)
 	if err != nil {
 		return Project{}, err
 	}
+	return describe(g, all), nil
+}
+
+func findGrant(l folders.Layout, agent, root string) (found grant.Grant, all []grant.Grant, err error) {
+	if all, err = grant.List(l); err != nil {
+		return found, nil, err
+	}
 	for _, g := range all {
 		if g.Agent == agent && g.Path == root {
-			return describe(g, all), nil
+			return g, all, nil
 		}
 	}
-	return Project{}, fault.New(fault.Refused, "%s is not an open project of Agent %s", root, agent).
+	return found, nil, fault.New(fault.Refused, "%s is not an open project of Agent %s", root, agent).
 		Hint("run `%s`", commandFor("open", agent, root))
 }
 
 func realFolder(named string) (string, error) {
 	const hint = "name a folder that exists and that this account can enter"
-	// The links go first: after one, `..` is not the folder that the name shows.
-	path, err := filepath.EvalSymlinks(named)
-	if err == nil && !filepath.IsAbs(path) {
-		var cwd string
-		cwd, err = os.Getwd()
-		path = filepath.Join(folders.Real(cwd), path)
-	}
+	path, err := absolute(named)
 	var info fs.FileInfo
 	if err == nil {
 		info, err = os.Stat(path)
@@ -239,6 +274,21 @@ func realFolder(named string) (string, error) {
 		return "", fault.New(fault.Usage, "%s is not a folder", named).Hint("name the folder that holds it")
 	}
 	return path, nil
+}
+
+func absolute(named string) (string, error) {
+	if runtime.GOOS == "windows" {
+		// Windows drops `..` before it looks at the disk, and EvalSymlinks stops at a junction.
+		path, err := filepath.Abs(named)
+		return folders.Real(path), err
+	}
+	// The links go first: after one, `..` is not the folder that the name shows.
+	path, err := filepath.EvalSymlinks(named)
+	if err != nil || filepath.IsAbs(path) {
+		return path, err
+	}
+	cwd, err := os.Getwd()
+	return filepath.Join(folders.Real(cwd), path), err
 }
 
 func commandFor(verb, agent, path string) string {

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/windows"
 
+	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/proctree"
 	"github.com/rulith-dev/rulith/internal/winsec"
 )
@@ -19,7 +20,7 @@ const isolationFix = "keep RULITH_HOME and RULITH_DATA on an NTFS drive of Windo
 func (Sandbox) Gaps() []string {
 	return []string{
 		"reading other programs' secrets, such as SSH keys and browser profiles",
-		"writing another Agent's projects and tool folder, and the low-integrity folders of Windows",
+		"writing every other open project and tool folder, whichever Agent has it, and the low-integrity folders of Windows",
 	}
 }
 
@@ -51,7 +52,7 @@ func (Sandbox) start(ctx context.Context, policy Policy, c Command) (*Process, e
 	}
 	release, err := holdInPlace(policy)
 	if err != nil {
-		return nil, cannotStart(err)
+		return nil, fault.New(fault.Refused, "git's hooks and config cannot be held still: %w", err).Hint("close the program that is writing it, and run the command again")
 	}
 	if ctx.Err() != nil {
 		release()

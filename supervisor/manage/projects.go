@@ -43,11 +43,14 @@ func RevokeProject(ctx context.Context, l folders.Layout, agent, dir string) (Wi
 		return w, err
 	}
 	p, err := project.Revoke(ctx, l, agent, dir)
-	if err != nil {
+	if p.Path == "" {
 		return w, err
 	}
-	w.Revoked = []project.Project{p}
-	err = w.end(ctx, l, func(c running.Command) bool { return c.Project == p.Path })
+	if err == nil {
+		w.Revoked = []project.Project{p}
+	}
+	// A label that could not be restored is all the more reason to end them.
+	err = errors.Join(err, w.end(ctx, l, func(c running.Command) bool { return c.Project == p.Path }))
 	return w, err
 }
 

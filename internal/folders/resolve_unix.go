@@ -1,0 +1,7 @@
+//go:build unix
+
+package folders
+
+import "path/filepath"
+
+func resolveLinks(path string) (string, error) { return filepath.EvalSymlinks(path) }
