@@ -9,10 +9,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
 	"golang.org/x/sys/windows"
+	"golang.org/x/sys/windows/registry"
 	"golang.org/x/sys/windows/svc/mgr"
 
 	"github.com/rulith-dev/rulith/internal/privilege"
@@ -24,8 +26,9 @@ const systemPassword = "correct horse"
 // systemRig runs rulith against the prefix's own service manager and Program Files.
 type systemRig struct {
 	*testing.T
-	program, folder string
-	env             []string
+	program, folder, credentials string
+	env                          []string
+	token                        windows.Token // 0 is the test's own, which is not elevated
 }
 
 func newSystemRig(t *testing.T, program string) systemRig {
@@ -35,13 +38,25 @@ func newSystemRig(t *testing.T, program string) systemRig {
 	}
 	home := t.TempDir()
 	env := append(os.Environ(), "RULITH_HOME="+filepath.Join(home, "credentials"), "RULITH_DATA="+filepath.Join(home, "data"))
-	return systemRig{t, program, filepath.Join(os.Getenv("ProgramFiles"), "Rulith"), env}
+	// Unlike Windows, Wine elevates whoever asks for the linked token.
+	token, err := windows.GetCurrentProcessToken().GetLinkedToken()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = token.Close() })
+	return systemRig{t, program, filepath.Join(os.Getenv("ProgramFiles"), "Rulith"), filepath.Join(home, "credentials"), env, token}
+}
+
+func (r systemRig) unelevated() systemRig {
+	r.token = 0
+	return r
 }
 
 func (r systemRig) expect(code int, text, stdin string, args ...string) string {
 	r.Helper()
 	cmd := exec.Command(r.program, args...)
 	cmd.Env, cmd.Stdin = r.env, strings.NewReader(stdin)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Token: syscall.Token(r.token)}
 	out, err := cmd.CombinedOutput()
 	if cmd.ProcessState.ExitCode() != code || !strings.Contains(string(out), text) || strings.Contains(string(out), systemPassword) {
 		r.Fatalf("rulith %q: %v; want exit %d with %q, and no password, in:\n%s", args, err, code, text, out)
@@ -52,13 +67,13 @@ func (r systemRig) expect(code int, text, stdin string, args ...string) string {
 func (r systemRig) supervisorPID() int {
 	r.Helper()
 	var status struct{ Supervisor struct{ PID int } }
-	if err := json.Unmarshal([]byte(r.expect(0, `"running"`, "", "status", "--json")), &status); err != nil {
+	if err := json.Unmarshal([]byte(r.unelevated().expect(0, `"running"`, "", "status", "--json")), &status); err != nil {
 		r.Fatal(err)
 	}
 	return status.Supervisor.PID
 }
 
-func (r systemRig) service() (config mgr.Config, status windows.SERVICE_STATUS, err error) {
+func (r systemRig) service() (status windows.SERVICE_STATUS, err error) {
 	manager, err := mgr.Connect()
 	if err != nil {
 		r.Fatal(err)
@@ -66,17 +81,17 @@ func (r systemRig) service() (config mgr.Config, status windows.SERVICE_STATUS, 
 	defer manager.Disconnect() //nolint:errcheck // only read
 	s, err := manager.OpenService("rulith")
 	if err != nil {
-		return config, status, err
+		return status, err
 	}
 	defer s.Close()
-	config, err = s.Config()
-	return config, status, cmp.Or(err, windows.QueryServiceStatus(s.Handle, &status))
+	err = windows.QueryServiceStatus(s.Handle, &status)
+	return status, err
 }
 
 func (r systemRig) awaitState(want uint32) {
 	r.Helper()
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(50 * time.Millisecond) {
-		if _, status, err := r.service(); err == nil && status.CurrentState == want {
+		if status, err := r.service(); err == nil && status.CurrentState == want {
 			return
 		} else if time.Now().After(deadline) {
 			r.Fatalf("the service is %+v, %v; want state %d", status, err, want)
@@ -86,12 +101,22 @@ func (r systemRig) awaitState(want uint32) {
 
 func (r systemRig) expectNothingInstalled() {
 	r.Helper()
-	if _, _, err := r.service(); err == nil {
+	if _, err := r.service(); err == nil {
 		r.Error("the service is registered")
 	}
 	if left, err := os.ReadDir(r.folder); err == nil {
 		r.Errorf("%s is there, with %v", r.folder, left)
 	}
+}
+
+func systemAccount(t *testing.T) string {
+	key, err := registry.OpenKey(registry.LOCAL_MACHINE, `SYSTEM\CurrentControlSet\Services\rulith`, registry.QUERY_VALUE)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer key.Close()
+	name, _, _ := key.GetStringValue("ObjectName")
+	return name
 }
 
 // Wine reports every folder as its one user's.
@@ -107,20 +132,22 @@ func TestSystemService(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	r.unelevated().expect(2, "Run as administrator", systemPassword, "install", "--system")
 	r.expect(2, "leave out --user", systemPassword, "install", "--system", "--user", "another")
 	r.expect(2, "needs the password", "", "install", "--system")
 	r.expect(0, "the right to log on as a service", "", "install", "--system", "--dry-run")
 	r.expectNothingInstalled()
 
 	r.expect(0, "the right to log on as a service", systemPassword+"\r\n", "install", "--system")
-	config, _, err := r.service()
-	if err != nil || config.ServiceStartName != winsec.Name(sid) || config.StartType != mgr.StartAutomatic || !strings.Contains(config.BinaryPathName, r.folder) {
-		t.Errorf("the service is %+v, %v", config, err)
+	if account := systemAccount(t); account != winsec.Name(sid) {
+		t.Errorf("the service runs as %q, not %q", account, winsec.Name(sid))
 	}
 	r.awaitState(windows.SERVICE_RUNNING)
 	first := r.supervisorPID()
 	r.expect(0, "Nothing changed", "", "install", "--system")
 
+	r.unelevated().expect(1, "only an administrator", "", "service", "stop")
+	r.unelevated().expect(2, "Run as administrator", "", "uninstall", "--yes")
 	r.expect(0, "stopped the supervisor", "", "service", "stop")
 	r.awaitState(windows.SERVICE_STOPPED)
 	r.expect(0, "was not running", "", "service", "stop")
@@ -129,6 +156,20 @@ func TestSystemService(t *testing.T) {
 	if r.supervisorPID() == first {
 		t.Error("the first supervisor still runs")
 	}
+
+	r.expect(0, "stopped the supervisor", "", "service", "stop")
+	if err := os.WriteFile(filepath.Join(r.credentials, "local.json"), []byte("{"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	r.expect(2, "local.json", "", "service", "start")
+	r.awaitState(windows.SERVICE_STOPPED)
+	if status, _ := r.service(); status.ServiceSpecificExitCode != 2 {
+		t.Errorf("after a refusal the service is %+v", status)
+	}
+	if err := os.Remove(filepath.Join(r.credentials, "local.json")); err != nil {
+		t.Fatal(err)
+	}
+	r.expect(0, "start the supervisor", "", "install", "--system")
 
 	r.expect(0, "take the right to log on as a service", "", "uninstall", "--purge", "--yes")
 	r.expectNothingInstalled()

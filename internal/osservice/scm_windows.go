@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unsafe"
 
 	"github.com/kardianos/service"
 	"golang.org/x/sys/windows"
@@ -51,9 +52,15 @@ func withService(access uint32, use func(*mgr.Service) error) error {
 	return use(s)
 }
 
+// config is the program and the start type. The library's own asks for details that Wine lacks.
 func config() (c mgr.Config, err error) {
 	err = withService(windows.SERVICE_QUERY_CONFIG, func(s *mgr.Service) error {
-		c, err = s.Config()
+		// 8 KiB is the documented most, with the strings that follow the struct.
+		buffer := make([]byte, 8<<10)
+		answer := (*windows.QUERY_SERVICE_CONFIG)(unsafe.Pointer(&buffer[0]))
+		var needed uint32
+		err := windows.QueryServiceConfig(s.Handle, answer, uint32(len(buffer)), &needed)
+		c = mgr.Config{BinaryPathName: windows.UTF16PtrToString(answer.BinaryPathName), StartType: answer.StartType}
 		return err
 	})
 	return c, err

@@ -59,7 +59,7 @@ func judge(l folders.Layout, r *installed.Record, f facts) check.Result {
 			"the supervisor runs in the background, and will not survive a reboot")
 	case f.state.Phase == osservice.Missing:
 		return finding(check.Fail, repair, "%s is missing or damaged", spec.Path())
-	case f.held && f.state.Phase != osservice.Running && f.state.Phase != osservice.Stopping:
+	case f.held && f.state.PID == 0 && f.state.Phase != osservice.Running && f.state.Phase != osservice.Stopping:
 		return finding(check.Warn, advice(l, r, "restart"), "the supervisor was started by hand, so nothing restarts it after a crash")
 	case f.state.Phase == osservice.Restarting:
 		return finding(check.Fail, "run `"+spec.LogCommand()+"` to see why", "the supervisor crashed, and has been restarted %d times", f.state.Restarts)

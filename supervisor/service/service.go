@@ -58,7 +58,8 @@ func Start(ctx context.Context, l folders.Layout, r *installed.Record) (control.
 func explain(ctx context.Context, l folders.Layout, since time.Time, death *fault.Error) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
-	if _, err := control.Settle(ctx, l, since); ctx.Err() == nil && fault.CodeOf(err) == death.Code {
+	// Under launchd a refusal exits 0, so its code is not seen from outside.
+	if _, err := control.Settle(ctx, l, since); ctx.Err() == nil && err != nil && (fault.CodeOf(err) == death.Code || death.Code == fault.Failed) {
 		return err
 	}
 	return death
