@@ -4,6 +4,7 @@ package wine_test
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"os"
 	"os/exec"
@@ -54,11 +55,21 @@ func (r systemRig) unelevated() systemRig {
 
 func (r systemRig) expect(code int, text, stdin string, args ...string) string {
 	r.Helper()
-	cmd := exec.Command(r.program, args...)
+	ctx, cancel := context.WithTimeout(r.Context(), 2*time.Minute)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, r.program, args...)
 	cmd.Env, cmd.Stdin = r.env, strings.NewReader(stdin)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Token: syscall.Token(r.token)}
+	cmd.WaitDelay = time.Second
 	out, err := cmd.CombinedOutput()
 	if cmd.ProcessState.ExitCode() != code || !strings.Contains(string(out), text) || strings.Contains(string(out), systemPassword) {
+		logs, _ := filepath.Glob(filepath.Join(r.credentials, "logs", "*.log"))
+		for _, path := range logs {
+			text, _ := os.ReadFile(path)
+			r.Logf("%s:\n%s", path, text)
+		}
+		status, _ := r.service()
+		r.Logf("the service: %+v", status)
 		r.Fatalf("rulith %q: %v; want exit %d with %q, and no password, in:\n%s", args, err, code, text, out)
 	}
 	return string(out)

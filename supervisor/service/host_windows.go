@@ -9,6 +9,7 @@ import (
 	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/internal/privilege"
 	"github.com/rulith-dev/rulith/internal/proctree"
+	"github.com/rulith-dev/rulith/manifest/installed"
 	"github.com/rulith-dev/rulith/supervisor/control"
 )
 
@@ -16,6 +17,10 @@ import (
 // ends, and returns its exit code. Windows gives an administrator's service
 // every right of an administrator, so the supervisor is a child without them.
 func Host(ctx context.Context, l folders.Layout) (exitCode int, err error) {
+	// Windows gives a service the environment that was registered with it. Wine does not.
+	if record, err := installed.Load(l); err == nil && record.Account != nil {
+		l.User, l.Home, l.Data = record.Account.User, record.Account.Home, record.Account.Data
+	}
 	token, err := privilege.Shed()
 	if err != nil {
 		return 0, err
@@ -26,7 +31,7 @@ func Host(ctx context.Context, l folders.Layout) (exitCode int, err error) {
 		return 0, err
 	}
 	child, err := proctree.Start(proctree.Spec{
-		Path: program, Args: []string{"start"}, Dir: l.User, Env: os.Environ(), System: proctree.System{Token: token},
+		Path: program, Args: []string{"start"}, Dir: l.User, Env: append(os.Environ(), l.Env()...), System: proctree.System{Token: token},
 	})
 	if err != nil {
 		return 0, err
