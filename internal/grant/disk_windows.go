@@ -31,7 +31,7 @@ func (ntfs) look(path string) (o object, err error) {
 		return o, err
 	}
 	defer windows.CloseHandle(h) //nolint:errcheck // only read
-	o.path, o.bare = path, !winsec.KeepsACLs(h)
+	o.path, o.bare, o.excused = path, !winsec.KeepsACLs(h), !winsec.Enforced
 	if o.id, o.folder, err = winsec.Identity(h); err == nil && !o.bare {
 		o.Descriptor, err = winsec.ReadHandle(h, windows.SE_FILE_OBJECT)
 	}

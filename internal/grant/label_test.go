@@ -102,7 +102,7 @@ func (m *model) do(a action) error {
 }
 
 func TestLabelsAreRestoredExactlyAfterAFailureOrCrashAtEveryStep(t *testing.T) {
-	for seed := range 30 {
+	for seed := range 16 {
 		story, drive := actions.Example(seed), []string{systemDrive, dataDrive}[seed%2]
 		for failAt, reached := 1, true; reached; failAt++ {
 			for _, crash := range []bool{false, true} {

@@ -27,6 +27,7 @@ type object struct {
 	path, id string
 	folder   bool
 	bare     bool // its file system keeps no descriptors
+	excused  bool // from showing its label, in the build that is not winsec.Enforced
 }
 
 // mark is one label that a grant needs, with all that it takes to undo it.
@@ -49,7 +50,7 @@ func (m mark) label(o object) string {
 
 func (m mark) shows(o object) bool {
 	switch {
-	case !winsec.Enforced:
+	case o.excused:
 		return true
 	case m.Guard:
 		return o.IsGuarded(o.folder)

@@ -60,44 +60,53 @@ func Identity(h windows.Handle) (id string, folder bool, err error) {
 // Locate is the present path of what had that Identity at oldPath. It is
 // fs.ErrNotExist only if the drive is there and knows no such file.
 func Locate(oldPath, id string) (string, error) {
+	volume, _, _ := strings.Cut(id, ":")
+	neighbour, neighbourID := openOnVolume(oldPath, volume)
+	if neighbourID == "" {
+		return "", errors.New("its drive is not there")
+	}
+	defer windows.CloseHandle(neighbour) //nolint:errcheck // only read
+	path, err := pathByID(neighbour, id)
+	// NTFS calls a number that is not in use invalid. So may a file system that opens nothing by number.
+	if errors.Is(err, windows.ERROR_INVALID_PARAMETER) || errors.Is(err, fs.ErrNotExist) {
+		if _, err := pathByID(neighbour, neighbourID); err != nil {
+			return "", errors.New("its file system finds no file by its number")
+		}
+		return "", fs.ErrNotExist
+	}
+	return path, err
+}
+
+func pathByID(neighbour windows.Handle, id string) (string, error) {
 	// FILE_ID_DESCRIPTOR, of type FileIdType.
 	var descriptor struct {
 		size, kind uint32
 		index, _   uint64
 	}
 	descriptor.size = uint32(unsafe.Sizeof(descriptor))
-	volume, index, _ := strings.Cut(id, ":")
-	if _, err := fmt.Sscanf(index, "%x", &descriptor.index); err != nil {
+	var volume uint32
+	if _, err := fmt.Sscanf(id, "%x:%x", &volume, &descriptor.index); err != nil {
 		return "", err
 	}
-	neighbour, ok := openOnVolume(oldPath, volume)
-	if !ok {
-		return "", errors.New("its drive is not there")
-	}
-	defer windows.CloseHandle(neighbour) //nolint:errcheck // only read
 	h, _, err := windows.NewLazySystemDLL("kernel32.dll").NewProc("OpenFileById").Call(uintptr(neighbour), uintptr(unsafe.Pointer(&descriptor)),
 		windows.FILE_READ_ATTRIBUTES, shareAll, 0, windows.FILE_FLAG_BACKUP_SEMANTICS|windows.FILE_FLAG_OPEN_REPARSE_POINT)
-	switch {
-	case windows.Handle(h) != windows.InvalidHandle:
-		defer windows.CloseHandle(windows.Handle(h)) //nolint:errcheck // only read
-		return pathOf(windows.Handle(h))
-	case errors.Is(err, windows.ERROR_INVALID_PARAMETER):
-		// NTFS's answer for a number that is not in use.
-		return "", fs.ErrNotExist
+	if windows.Handle(h) == windows.InvalidHandle {
+		return "", err
 	}
-	return "", err
+	defer windows.CloseHandle(windows.Handle(h)) //nolint:errcheck // only read
+	return pathOf(windows.Handle(h))
 }
 
 // openOnVolume opens the nearest folder above path that is on that volume.
-func openOnVolume(path, volume string) (windows.Handle, bool) {
+func openOnVolume(path, volume string) (h windows.Handle, id string) {
 	for path != filepath.Dir(path) {
 		path = filepath.Dir(path)
 		if h, err := Open(path, windows.FILE_READ_ATTRIBUTES); err == nil {
 			if id, _, err := Identity(h); err == nil && strings.HasPrefix(id, volume+":") {
-				return h, true
+				return h, id
 			}
 			_ = windows.CloseHandle(h)
 		}
 	}
-	return 0, false
+	return 0, ""
 }
