@@ -23,9 +23,7 @@ func TestLocateTellsMovedFromDeleted(t *testing.T) {
 		t.Fatal(err)
 	}
 	path, err := Locate(top+`\old`, id)
-	t.Logf("moved: %q, %v", path, err)
-	// Wine may not find it, but must not call it deleted.
-	if errors.Is(err, fs.ErrNotExist) || path != top+`\new` && !IsWine() {
+	if path != top+`\new` {
 		t.Errorf("moved: %q, %v", path, err)
 	}
 	if err := os.Remove(top + `\new`); err != nil {

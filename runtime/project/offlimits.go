@@ -42,7 +42,7 @@ func offLimits(l folders.Layout, r *installed.Record, getenv func(string) string
 	for _, dir := range []string{filepath.Dir(l.Binary()), l.Releases(), filepath.Dir(l.Work(folders.DefaultAgent)), filepath.Dir(l.Adapters(folders.DefaultAgent))} {
 		places = append(places, place{what: "Rulith's folder", path: dir, whole: true})
 	}
-	if unit := (osservice.Spec{System: l.IsSystem, UserHome: l.User}).Path(); unit != "" {
+	if unit := (osservice.Spec{System: l.IsSystem, UserHome: l.User}).Path(); filepath.IsAbs(unit) {
 		places = append(places,
 			place{what: "the folder of the service's unit file", path: filepath.Dir(unit), whole: true},
 			place{what: "the service's unit file", path: unit})

@@ -111,7 +111,7 @@ func TestWhatMayBeAProject(t *testing.T) {
 		"/run/media":              "is the folder of removable drives, /run/media",
 		"/run/media/me/disk/shop": "",
 	} {
-		if why := objection(root, systemFolders(root)); why != want {
+		if why := objection(root, systemFolders(folders.Layout{}, root)); why != want {
 			t.Errorf("%s: got %q, want %q", root, why, want)
 		}
 	}

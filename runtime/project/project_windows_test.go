@@ -68,7 +68,8 @@ func TestWindowsFoldersAreRefusedByEveryName(t *testing.T) {
 			t.Errorf("%s: got %v, want %q", named, err, want)
 		}
 	}
-	must(t, judge(local+`\Temp\work`))
+	t.Chdir(local + `\Temp`)
+	must(t, judge("work"))
 	for _, name := range []string{strings.ToUpper(local), shortName(t, local)} {
 		if got := folders.Real(name + `\absent`); got != local+`\absent` {
 			t.Errorf("Real(%s) is %s", name, got)
@@ -105,7 +106,7 @@ func TestOpenLabelsAndRevokeRestoresAMovedFolder(t *testing.T) {
 	must(t, os.Rename(shop, moved))
 	p, err := Revoke(t.Context(), l, folders.DefaultAgent, strings.ToUpper(shop))
 	must(t, err)
-	if after := read(moved); !reflect.DeepEqual(after, before) || len(p.Left) > 0 && !winsec.IsWine() {
+	if after := read(moved); !reflect.DeepEqual(after, before) || len(p.Left) > 0 {
 		t.Errorf("got %v with %v left, want %v", after, p.Left, before)
 	}
 }
