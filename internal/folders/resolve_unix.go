@@ -2,6 +2,4 @@
 
 package folders
 
-import "path/filepath"
-
-func resolveLinks(path string) (string, error) { return filepath.EvalSymlinks(path) }
+func resolveLinks(path string) (string, error) { return EvalLinks(path) }

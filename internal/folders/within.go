@@ -7,7 +7,7 @@ import (
 )
 
 // Within says whether path is dir or lies below it. It compares names only:
-// pass both through Real where links matter.
+// pass both through Real where links or letter case matter.
 func Within(path, dir string) bool {
 	// The usual answer, without Rel's cost. Windows compares names without case.
 	if runtime.GOOS != "windows" && filepath.IsAbs(dir) && !strings.HasPrefix(filepath.Clean(path), filepath.Clean(dir)) {
@@ -18,7 +18,8 @@ func Within(path, dir string) bool {
 }
 
 // Real resolves the links in as much of path as exists, and keeps the rest.
-// On Windows that includes junctions, short names, letter case and substituted drives.
+// On Windows that includes junctions, short names, letter case and substituted drives;
+// on macOS, letter case, Unicode form and the data volume's second name.
 func Real(path string) string {
 	if surelyReal(path) {
 		return path

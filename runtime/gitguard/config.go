@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/rulith-dev/rulith/internal/folders"
 )
 
 // config guards a config file and those that it includes, and returns their
@@ -84,7 +86,7 @@ func (w *walk) risky(file string, e entry) bool {
 	if !e.is("core", "worktree") {
 		return e.runsCode()
 	}
-	top, err := filepath.EvalSymlinks(from(filepath.Dir(file), e.value))
+	top, err := folders.EvalLinks(from(filepath.Dir(file), e.value))
 	if err != nil {
 		top = filepath.Clean(from(filepath.Dir(file), e.value))
 	}

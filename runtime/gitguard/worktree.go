@@ -16,7 +16,7 @@ func commitFolders(project string) []string {
 	if target == "" {
 		return nil
 	}
-	own, err := filepath.EvalSymlinks(target)
+	own, err := folders.EvalLinks(target)
 	common := filepath.Dir(filepath.Dir(own))
 	if err != nil || folders.Within(own, project) || folders.Within(project, own) || filepath.Base(filepath.Dir(own)) != "worktrees" ||
 		filepath.Clean(readPointer(filepath.Join(own, "gitdir"), "")) != file ||

@@ -74,6 +74,8 @@ func (r resolver) find(path string) found {
 	if f.info, _ = os.Lstat(f.real); f.info != nil && f.info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0 {
 		f.real = folders.Real(f.real)
 		f.info, _ = os.Stat(f.real)
+	} else if f.info != nil {
+		f.real = folders.Spelled(f.real)
 	}
 	r[path] = f
 	return f

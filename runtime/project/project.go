@@ -283,12 +283,12 @@ func absolute(named string) (string, error) {
 		return folders.Real(path), err
 	}
 	// The links go first: after one, `..` is not the folder that the name shows.
-	path, err := filepath.EvalSymlinks(named)
+	path, err := folders.EvalLinks(named)
 	if err != nil || filepath.IsAbs(path) {
 		return path, err
 	}
 	cwd, err := os.Getwd()
-	return filepath.Join(folders.Real(cwd), path), err
+	return folders.Spelled(filepath.Join(folders.Real(cwd), path)), err
 }
 
 func commandFor(verb, agent, path string) string {

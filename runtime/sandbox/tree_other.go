@@ -4,11 +4,8 @@ package sandbox
 
 import (
 	"os"
-	"os/exec"
-	"path/filepath"
 	"syscall"
 
-	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/internal/proctree"
 	"github.com/rulith-dev/rulith/runtime/sandbox/prober"
@@ -34,24 +31,6 @@ func (p *Process) Wait() int {
 
 // Find is the bwrap to record, and only Linux has one.
 func Find(folders.Layout) string { return "" }
-
-// findProgram looks as a shell in the command's folder would.
-func findProgram(c Command) (string, error) {
-	if len(c.Args) == 0 {
-		return "", fault.New(fault.Usage, "the command is empty")
-	}
-	name := c.Args[0]
-	if filepath.Base(name) != name && !filepath.IsAbs(name) {
-		name = filepath.Join(c.Dir, name)
-	}
-	path, err := exec.LookPath(name)
-	if _, missing := os.Stat(name); err != nil && missing == nil && filepath.IsAbs(name) {
-		return "", fault.New(fault.Refused, "%s cannot be run: %w", c.Args[0], err).Hint("check that it is an executable file")
-	} else if err != nil {
-		return "", programNotFound(c.Args[0])
-	}
-	return path, nil
-}
 
 func probe(p Policy) Command {
 	self, _ := os.Executable() // without it the probe is not found, and the self-test fails

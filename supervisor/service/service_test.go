@@ -83,6 +83,7 @@ func TestJudge(t *testing.T) {
 		{"user", facts{held: true, state: osservice.State{Phase: osservice.Stopped}}, check.Warn, "by hand"},
 		{"user", facts{state: osservice.State{Phase: osservice.Missing}}, check.Fail, "rulith install"},
 		{"user", facts{state: osservice.State{Phase: osservice.Restarting, Restarts: 9}}, check.Fail, "9 times"},
+		{"user", facts{held: true, state: osservice.State{Phase: osservice.Restarting, PID: 7, Restarts: 3}}, check.Fail, "3 times"},
 		{"user", facts{state: osservice.State{Phase: osservice.Failed, ExitCode: 4}}, check.Fail, "exit code 4"},
 		{"system", facts{state: osservice.State{Phase: osservice.Stopped}}, check.Warn, "sudo"},
 		{"system", facts{held: true, state: running, current: true}, check.OK, "starts at boot"},

@@ -29,7 +29,7 @@ func (d definition) entry() string {
 // workerRoot even after links are followed.
 func (t Tool) Resolve(workerRoot string) (string, error) {
 	named := filepath.Join(workerRoot, filepath.FromSlash(t.Entry))
-	resolved, err := filepath.EvalSymlinks(named)
+	resolved, err := folders.EvalLinks(named)
 	if err != nil {
 		return "", fault.New(fault.Usage, "the entry of Tool %s cannot be found: %w", t.ID, err).Hint("put the program at %s", named)
 	}
