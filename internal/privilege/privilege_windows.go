@@ -2,6 +2,7 @@ package privilege
 
 import (
 	"cmp"
+	"errors"
 	"os"
 	"unsafe"
 
@@ -73,7 +74,8 @@ func makeOrdinary(token windows.Token) error {
 		return err
 	}
 	label := windows.Tokenmandatorylabel{Label: windows.SIDAndAttributes{Sid: medium, Attributes: windows.SE_GROUP_INTEGRITY}}
-	if err := windows.SetTokenInformation(token, windows.TokenOwner, (*byte)(unsafe.Pointer(&owner)), uint32(unsafe.Sizeof(owner))); err != nil && winsec.Enforced {
+	err = windows.SetTokenInformation(token, windows.TokenOwner, (*byte)(unsafe.Pointer(&owner)), uint32(unsafe.Sizeof(owner)))
+	if err != nil && !errors.Is(err, windows.ERROR_INVALID_FUNCTION) { // Wine cannot set an owner
 		return err
 	}
 	return cmp.Or(
