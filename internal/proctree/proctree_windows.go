@@ -15,8 +15,6 @@ import (
 type System struct {
 	Token windows.Token  // to run with, instead of the owner's
 	Stdin windows.Handle // instead of Spec.Stdin, for a handle that Go's poller must never see
-	// Confined keeps the tree from other programs' windows, the clipboard and the system's settings.
-	Confined bool
 }
 
 // killedCode is what a shell reports for SIGKILL, so that callers need not know the system.
@@ -33,7 +31,7 @@ func start(s Spec) (int, hold, error) {
 	if len(s.Extra) > 0 {
 		return 0, nil, errors.New("on Windows a child gets only the three standard handles")
 	}
-	handle, err := newJob(s.System.Confined)
+	handle, err := newJob()
 	if err != nil {
 		return 0, nil, err
 	}
@@ -61,7 +59,9 @@ func start(s Spec) (int, hold, error) {
 	return int(child.ProcessId), j, nil
 }
 
-func newJob(confined bool) (windows.Handle, error) {
+// newJob sets no UI limits, though they would close the clipboard: Windows does not nest a job
+// that has them. The Worker is in a job already, and Node and Python's launchers make their own.
+func newJob() (windows.Handle, error) {
 	handle, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return 0, os.NewSyscallError("CreateJobObject", err)
@@ -69,14 +69,7 @@ func newJob(confined bool) (windows.Handle, error) {
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	// The second keeps a crash from waiting behind a dialog that nobody sees.
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | windows.JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION
-	err = setLimits(handle, windows.JobObjectExtendedLimitInformation, &limits)
-	if err == nil && confined {
-		err = setLimits(handle, windows.JobObjectBasicUIRestrictions, &windows.JOBOBJECT_BASIC_UI_RESTRICTIONS{
-			UIRestrictionsClass: windows.JOB_OBJECT_UILIMIT_READCLIPBOARD | windows.JOB_OBJECT_UILIMIT_WRITECLIPBOARD |
-				windows.JOB_OBJECT_UILIMIT_EXITWINDOWS | windows.JOB_OBJECT_UILIMIT_SYSTEMPARAMETERS | windows.JOB_OBJECT_UILIMIT_DISPLAYSETTINGS,
-		})
-	}
-	if err != nil {
+	if err := setLimits(handle, windows.JobObjectExtendedLimitInformation, &limits); err != nil {
 		_ = windows.CloseHandle(handle)
 		return 0, os.NewSyscallError("SetInformationJobObject", err)
 	}

@@ -21,6 +21,7 @@ func (Sandbox) Gaps() []string {
 	return []string{
 		"reading other programs' secrets, such as SSH keys and browser profiles",
 		"writing every other open project and tool folder, whichever Agent has it, and the low-integrity folders of Windows",
+		"reading and writing the clipboard",
 	}
 }
 
@@ -60,7 +61,7 @@ func (Sandbox) start(ctx context.Context, policy Policy, c Command) (*Process, e
 	}
 	tree, err := proctree.Start(proctree.Spec{
 		Path: program, Args: c.Args[1:], Env: c.Env, Dir: c.Dir, Stdin: c.Stdin, Stdout: c.Stdout, Stderr: c.Stderr,
-		Admit: c.Admit, System: proctree.System{Token: token, Confined: true},
+		Admit: c.Admit, System: proctree.System{Token: token},
 	})
 	if err != nil {
 		release()
