@@ -53,15 +53,6 @@ func newAccount(env *testscript.Env) error {
 		return err
 	}
 	env.Setenv("DATA", layout.Data)
-	if runtime.GOOS == "windows" {
-		// The PATH is in the registry, which no temporary home replaces.
-		env.Setenv("PATHEXT", os.Getenv("PATHEXT"))
-		env.Defer(func() {
-			uninstall := exec.Command("rulith", "uninstall", "--purge", "--yes")
-			uninstall.Env = env.Vars
-			_ = uninstall.Run() // many scripts have installed nothing, or have broken their install
-		})
-	}
 	return os.MkdirAll(home, 0o755)
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 
@@ -81,6 +82,11 @@ func supervised(w *world) {
 	listener("tcp", "127.0.0.1:0")(w)
 	w.rulith("config", "set", "agent.env.RULITH_MODEL_URL", "http://{listener}/v1/chat/completions")
 	w.rulith("config", "set", "agent.env.RULITH_MODEL", "none")
+	w.t.Cleanup(func() {
+		stop := exec.Command(program("rulith"), "service", "stop") // the test's context has ended
+		stop.Env = w.env
+		w.must(stop.Run())
+	})
 	w.rulith("service", "start")
 	var status supervisor.Status
 	report, err := w.command(program("rulith"), "status", "--json").Output()

@@ -68,9 +68,6 @@ func newWorld(t *testing.T, before func(*world)) *world {
 	}
 	w.must(os.MkdirAll(w.path("{project}"), 0o700))
 	w.install()
-	if runtime.GOOS == "windows" {
-		t.Cleanup(w.uninstall) // the PATH is in the registry, outside this world
-	}
 	w.rulith("agent", "add", control)
 	w.rulith("isolation", "off", "--yes", "--agent", control)
 	w.both("project", "open", "{project}")
@@ -81,15 +78,6 @@ func newWorld(t *testing.T, before func(*world)) *world {
 func (w *world) install() {
 	w.t.Helper()
 	w.rulith(append([]string{"install", "--no-service", "--yes"}, w.release...)...)
-}
-
-// uninstall is for a cleanup, when the test's context has ended.
-func (w *world) uninstall() {
-	cmd := exec.Command(program("rulith"), "uninstall", "--purge", "--yes")
-	cmd.Env = w.env
-	if output, err := cmd.CombinedOutput(); err != nil {
-		w.t.Errorf("uninstall: %v\n%s", err, output)
-	}
 }
 
 func (w *world) must(err error) {
