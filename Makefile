@@ -29,8 +29,10 @@ test-packages:
 	@sh .ci/packages $(NODE) $(BWRAP) 'git:git --version' 'zip:command -v zip' \
 		'libarchive-tools:bsdtar --version' 'python3-venv:python3 -c "import ensurepip"'
 
+# Every system's policy is built everywhere and tested on Linux, so only there does "unused" mean it.
 lint:
-	for os in $(SYSTEMS); do CGO_ENABLED=0 GOOS=$$os golangci-lint run --build-tags $(ALL_TAGS) ./... || exit; done
+	GOOS=linux golangci-lint run --build-tags $(ALL_TAGS) ./...
+	for os in windows darwin; do CGO_ENABLED=0 GOOS=$$os golangci-lint run --disable unused --build-tags $(ALL_TAGS) ./... || exit; done
 	actionlint
 
 vet:
