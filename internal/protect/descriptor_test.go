@@ -24,7 +24,7 @@ func TestWindowsDescriptors(t *testing.T) {
 	}
 	same := func(*windowsFacts) {}
 	file := func(f *windowsFacts) { f.top, f.folder = false, false }
-	edit := func(old, new string) string { return strings.Replace(good, old, new, 1) }
+	edit := func(from, to string) string { return strings.Replace(good, from, to, 1) }
 	inherited := "O:BAG:SYD:AI(A;ID;FA;;;" + me + ")(A;ID;FA;;;SY)S:AI(ML;ID;NWNR;;;ME)"
 	for _, c := range []struct {
 		sddl     string
