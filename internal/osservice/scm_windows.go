@@ -229,7 +229,7 @@ func (h handler) Execute(_ []string, requests <-chan svc.ChangeRequest, report c
 		case code := <-ended:
 			if Restarts(code) {
 				// Ending without a report is what makes Windows start the service again.
-				os.Exit(code)
+				os.Exit(code) //nolint:gocritic // run has returned, so nothing is left to stop
 			}
 			return code != 0, uint32(code)
 		}
