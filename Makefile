@@ -37,6 +37,8 @@ lint:
 
 vet:
 	for os in $(SYSTEMS); do CGO_ENABLED=0 GOOS=$$os go vet -tags $(ALL_TAGS) ./... || exit; done
+	npm ci --prefix e2e/page --ignore-scripts --no-audit --no-fund --prefer-offline
+	e2e/page/node_modules/.bin/tsc --checkJs -p supervisor/page/web
 
 bench: test-packages
 	go run ./bench

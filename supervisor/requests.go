@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/rulith-dev/rulith/supervisor/control"
+	"github.com/rulith-dev/rulith/supervisor/page"
 )
 
 func (s *supervisor) handlers() map[control.Operation]control.Handler {
@@ -13,6 +14,9 @@ func (s *supervisor) handlers() map[control.Operation]control.Handler {
 		control.OpStop:    s.thenStatus(func() error { s.stop(); return nil }),
 		control.OpSignOut: s.signOut,
 		control.OpWatch:   s.streamStatus,
+
+		control.OpPageAddress:    s.sendAddress((*page.Server).Address),
+		control.OpPageInvitation: s.sendAddress((*page.Server).Invitation),
 	}
 }
 

@@ -35,6 +35,8 @@ type Options struct {
 	Env []string
 	// Console, if given, gets a copy of the log.
 	Console io.Writer
+	// Announce, if given, is told the page's address, which holds its key.
+	Announce func(address string)
 	// Hurry, once closed, ends all draining: a role that is told to stop is killed.
 	Hurry <-chan struct{}
 }
@@ -165,6 +167,7 @@ func (s *supervisor) supervise(verified *release.Verified) error {
 	s.watcher = s.watchSettings()
 	_ = s.reload(verified) // status and the log have its trouble
 
+	defer s.servePage()()
 	served := make(chan struct{})
 	go func() {
 		defer close(served)

@@ -16,6 +16,7 @@ import (
 	"github.com/rulith-dev/rulith/internal/settings"
 	"github.com/rulith-dev/rulith/manifest/installed"
 	"github.com/rulith-dev/rulith/supervisor/control"
+	"github.com/rulith-dev/rulith/supervisor/page"
 )
 
 type supervisor struct {
@@ -28,6 +29,8 @@ type supervisor struct {
 	started time.Time
 	watcher *watcher
 	rounds  rounds
+	page    *page.Server
+	noPage  error // why page is nil
 	// tidy returns the memory of a verification to the system once things are quiet.
 	tidy *time.Timer
 

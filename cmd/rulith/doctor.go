@@ -8,18 +8,20 @@ import (
 	"github.com/rulith-dev/rulith/internal/check"
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/printable"
+	"github.com/rulith-dev/rulith/supervisor"
 	"github.com/rulith-dev/rulith/supervisor/diagnosis"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
 	var fix bool
+	var archive string
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check that this computer is safe and working",
 		Long: `Check the release, the credential folders, isolation, the service and each role,
 and say how to mend what is wrong. Exits 1 if a check fails. It works while the
 supervisor is down.`,
-		Example: "  rulith doctor\n  rulith doctor --fix",
+		Example: "  rulith doctor\n  rulith doctor --fix\n  rulith doctor --report report.tar.gz",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			l, err := a.layout()
@@ -33,6 +35,13 @@ supervisor is down.`,
 			if err := a.report(report, func() { a.printDiagnosis(report) }); err != nil {
 				return err
 			}
+			if archive != "" {
+				bug := diagnosis.BugReport{Layout: l, Version: programVersion(), LogName: supervisor.LogName, Report: report}
+				if err := bug.Write(cmd.Context(), archive); err != nil {
+					return err
+				}
+				a.note("Wrote %s. It holds no setting's value, but does name your folders.", archive)
+			}
 			if !report.OK {
 				return exitStatus(fault.Failed)
 			}
@@ -40,6 +49,7 @@ supervisor is down.`,
 		},
 	}
 	cmd.Flags().BoolVar(&fix, "fix", false, "first mend what is safe to mend")
+	cmd.Flags().StringVar(&archive, "report", "", "also write a `FILE` (.tar.gz or .zip) for a bug report, with no secret in it")
 	return cmd
 }
 

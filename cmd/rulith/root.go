@@ -32,7 +32,7 @@ type app struct {
 func (a *app) rootCommand() *cobra.Command {
 	root := group("rulith", "Install, verify and supervise an AI Agent and its Worker",
 		a.installCommand(), a.uninstallCommand(), a.verifyCommand(),
-		a.startCommand(), a.serviceCommand(), a.statusCommand(), a.logsCommand(), a.doctorCommand(),
+		a.startCommand(), a.serviceCommand(), a.statusCommand(), a.logsCommand(), a.doctorCommand(), a.openCommand(),
 		a.agentCommand(), a.signOutCommand(), a.configCommand(), a.projectCommand(), a.isolationCommand(),
 		a.execCommand(), a.toolCommand(), a.taskCommand(), a.mcpCommand(), a.exampleCommand(),
 		a.releaseCommand(), a.roleCommand(),

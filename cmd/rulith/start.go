@@ -46,6 +46,10 @@ Ctrl-C or SIGTERM lets the roles finish their work. A second one kills them.`,
 			if a.json {
 				o.Console = a.stderr
 			}
+			// Anything but a terminal may be a journal or a log.
+			if isTerminal(a.stdout) && !a.json {
+				o.Announce = func(address string) { a.say("The page is at %s", address) }
+			}
 			// A reader of the console that goes away must not take the roles along.
 			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 

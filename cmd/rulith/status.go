@@ -12,7 +12,8 @@ import (
 )
 
 func (a *app) statusCommand() *cobra.Command {
-	return &cobra.Command{
+	var metrics bool
+	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Show the release, the supervisor and each role",
 		Long: `Show the release, the supervisor and each role, with the reason and the fix for
@@ -25,12 +26,19 @@ whatever is not running. Exits 3 while the supervisor is down, and says why.`,
 				return err
 			}
 			status, down := control.Report(cmd.Context(), l)
+			if metrics {
+				// A collector wants to record that the supervisor is down, not to fail.
+				a.sayText(status.Metrics())
+				return nil
+			}
 			if err := a.report(status, func() { a.printStatus(status) }); err != nil {
 				return err
 			}
 			return down
 		},
 	}
+	cmd.Flags().BoolVar(&metrics, "metrics", false, "print Prometheus metrics instead, and exit 0 even while the supervisor is down")
+	return cmd
 }
 
 func (a *app) printStatus(status control.Status) {

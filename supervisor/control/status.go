@@ -4,7 +4,8 @@
 //
 // The channel is a socket that only the owner can open. A connection carries
 // one request, a line of JSON that names its protocol version, and then the
-// replies. Both are limited in size and time. No reply holds a secret.
+// replies. Both are limited in size and time. No reply holds a secret
+// but the page's address.
 package control
 
 import (

@@ -28,6 +28,10 @@ const (
 	OpStop    Operation = "stop"
 	OpSignOut Operation = "sign-out"
 	OpWatch   Operation = "watch" // answered again after every change
+
+	// These two are answered with an address instead.
+	OpPageAddress    Operation = "page-address"
+	OpPageInvitation Operation = "page-invitation"
 )
 
 // Request is the one line that a client sends.
@@ -42,6 +46,7 @@ type Reply struct {
 	Protocol string       `json:"protocol"`
 	Status   Status       `json:"status,omitzero"`
 	Deployed []string     `json:"deployed,omitempty"` // from OpSignOut
+	Address  string       `json:"address,omitempty"`  // of the page
 	Error    *fault.Error `json:"error,omitempty"`
 }
 

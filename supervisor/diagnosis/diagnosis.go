@@ -6,9 +6,11 @@ package diagnosis
 import (
 	"context"
 	"os"
+	"runtime"
 	"slices"
 
 	"github.com/rulith-dev/rulith/internal/check"
+	"github.com/rulith-dev/rulith/internal/diskspace"
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/internal/pathentry"
@@ -16,7 +18,6 @@ import (
 	"github.com/rulith-dev/rulith/internal/protect"
 	"github.com/rulith-dev/rulith/manifest/installed"
 	"github.com/rulith-dev/rulith/runtime/project"
-	"github.com/rulith-dev/rulith/supervisor/control"
 	"github.com/rulith-dev/rulith/supervisor/nodeworker"
 	"github.com/rulith-dev/rulith/supervisor/service"
 )
@@ -39,9 +40,7 @@ func Run(ctx context.Context, l folders.Layout, fix bool) (Report, error) {
 	var report Report
 	var unprotected error
 	if fix {
-		report.Mended, unprotected = protect.Repair(l.CredentialRoots())
-		// Roles that the flaw had blocked can start now. A supervisor that is down is reported below.
-		_, _ = control.Reload(ctx, l)
+		report.Mended, unprotected = mend(ctx, l, record)
 	} else {
 		unprotected = protect.Check(l.CredentialRoots())
 	}
@@ -53,6 +52,7 @@ func Run(ctx context.Context, l folders.Layout, fix bool) (Report, error) {
 		report.Checks, worker = releaseAndNode(ctx, l, record)
 		report.Checks = append(report.Checks, worker.CscCheck()...)
 		report.Checks = append(report.Checks,
+			trust(record),
 			credentials(l, unprotected),
 			isolation(ctx, l, record, worker),
 			agentSettings(l),
@@ -61,7 +61,11 @@ func Run(ctx context.Context, l folders.Layout, fix bool) (Report, error) {
 			roles(ctx, l),
 			pathentry.Check(l, os.Getenv),
 		)
+		if runtime.GOOS == "linux" {
+			report.Checks = append(report.Checks, bwrap(l, record))
+		}
 	}
+	report.Checks = append(report.Checks, disk(l, diskspace.Free))
 	report.OK = !slices.ContainsFunc(report.Checks, func(c check.Result) bool { return c.Status == check.Fail })
 	return report, nil
 }

@@ -1,0 +1,21 @@
+//go:build unix
+
+package diskspace
+
+import (
+	"math"
+
+	"golang.org/x/sys/unix"
+)
+
+func free(path string) (int64, error) {
+	var disk unix.Statfs_t
+	if err := unix.Statfs(path, &disk); err != nil {
+		return 0, err
+	}
+	// Some file systems, such as ramfs and a few FUSE ones, report no size at all.
+	if disk.Blocks == 0 {
+		return math.MaxInt64, nil
+	}
+	return int64(disk.Bavail) * int64(disk.Bsize), nil //nolint:unconvert // the types differ between systems
+}
