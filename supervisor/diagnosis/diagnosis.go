@@ -33,8 +33,7 @@ type Report struct {
 func Run(ctx context.Context, l folders.Layout, fix bool) (Report, error) {
 	record, recordErr := installed.Load(l)
 	if recordErr == nil && record.Account != nil && !record.Account.IsCaller() {
-		return Report{}, fault.New(fault.Usage, "this install runs as %s, and only that account can check it", record.Account.Name).
-			Hint("run `sudo -u %s -i rulith doctor`", printable.Word(record.Account.Name))
+		return Report{}, notTheAccount(runtime.GOOS, record.Account.Name)
 	}
 
 	var report Report
@@ -68,4 +67,12 @@ func Run(ctx context.Context, l folders.Layout, fix bool) (Report, error) {
 	report.Checks = append(report.Checks, disk(l, diskspace.Free))
 	report.OK = !slices.ContainsFunc(report.Checks, func(c check.Result) bool { return c.Status == check.Fail })
 	return report, nil
+}
+
+func notTheAccount(goos, name string) *fault.Error {
+	err := fault.New(fault.Usage, "this install runs as %s, and only that account can check it", name)
+	if goos == "windows" {
+		return err.Hint("sign in as %s, and run `rulith doctor` there", name)
+	}
+	return err.Hint("run `sudo -u %s -i rulith doctor`", printable.Word(name))
 }
