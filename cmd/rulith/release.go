@@ -4,22 +4,22 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/rulith-dev/rulith/internal/fault"
-	"github.com/rulith-dev/rulith/internal/printable"
 	"github.com/rulith-dev/rulith/manifest/pack"
 	"github.com/rulith-dev/rulith/manifest/trust"
 )
 
-const passwordVariable = "COSIGN_PASSWORD"
+const (
+	passwordVariable = "COSIGN_PASSWORD"
+	maxPasswordBytes = 4 << 10
+)
 
 func (a *app) releaseCommand() *cobra.Command {
-	return group("release", "Make signing keys and signed releases", a.keygenCommand(), a.packCommand())
+	return group("release", "Make signing keys and signed releases", a.keygenCommand(), a.packCommand(), a.verifyBundleCommand())
 }
 
 func (a *app) keygenCommand() *cobra.Command {
@@ -137,27 +137,6 @@ func (a *app) newPassword(ctx context.Context) ([]byte, error) {
 }
 
 func (a *app) askPassword(ctx context.Context, prompt string) ([]byte, error) {
-	terminal := int(a.stdin.Fd())
-	before, err := term.GetState(terminal)
-	if err != nil {
-		return nil, err
-	}
-	fmt.Fprint(a.stderr, printable.Line(prompt), ": ")
-	defer fmt.Fprintln(a.stderr)
-
-	// The read cannot be cancelled, and Ctrl-C must not leave the terminal without echo.
-	var password []byte
-	read := make(chan error, 1)
-	go func() {
-		var err error
-		password, err = term.ReadPassword(terminal)
-		read <- err
-	}()
-	select {
-	case <-ctx.Done():
-		_ = term.Restore(terminal, before)
-		return nil, fault.New(fault.Failed, "interrupted; nothing was changed")
-	case err := <-read:
-		return password, err
-	}
+	password, err := a.readValue(ctx, prompt+": ", maxPasswordBytes)
+	return []byte(password), err
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/sigstore/sigstore-go/pkg/bundle"
 	"github.com/sigstore/sigstore-go/pkg/root"
 	"github.com/sigstore/sigstore-go/pkg/verify"
-	"github.com/sigstore/sigstore/pkg/signature"
 
 	"github.com/rulith-dev/rulith/internal/textfile"
 )
@@ -21,10 +20,20 @@ import (
 // MaxBundleBytes is the size of the largest signature bundle. Real ones have a few kilobytes.
 const MaxBundleBytes = 1 << 20
 
-// signedBundle is a well-formed bundle that signs a file's bytes.
+// signedBundle is a well-formed bundle.
 type signedBundle struct{ *bundle.Bundle }
 
+// parseBundle takes only a bundle that signs a file's bytes.
 func parseBundle(data []byte) (signedBundle, error) {
+	b, err := readBundle(data)
+	// An attestation says something about a file, which need not be "run it".
+	if err == nil && b.GetMessageSignature() == nil {
+		return signedBundle{}, errors.New("it holds an attestation, not a signature of the file")
+	}
+	return b, err
+}
+
+func readBundle(data []byte) (signedBundle, error) {
 	if len(data) > MaxBundleBytes {
 		return signedBundle{}, fmt.Errorf("it is larger than the limit of %d MiB", MaxBundleBytes>>20)
 	}
@@ -42,14 +51,19 @@ func parseBundle(data []byte) (signedBundle, error) {
 		}
 		return signedBundle{}, fmt.Errorf("it is not a Sigstore bundle: %w", err)
 	}
-	// An attestation says something about a file, which need not be "run it".
-	if b.GetMessageSignature() == nil {
-		return signedBundle{}, errors.New("it holds an attestation, not a signature of the file")
-	}
 	return signedBundle{&b}, nil
 }
 
-func (b signedBundle) verify(key signature.Verifier, artifact []byte) error {
+var errUnusable = errors.New("the trusted key cannot be used")
+
+func (b signedBundle) verify(p Pin, artifact verify.ArtifactPolicyOption) error {
+	if p.Kind == Keyless {
+		return b.verifyKeyless(p, artifact)
+	}
+	key, err := p.verifier()
+	if err != nil {
+		return fmt.Errorf("%w: %w", errUnusable, err)
+	}
 	material := root.NewTrustedPublicKeyMaterial(func(string) (root.TimeConstrainedVerifier, error) {
 		return root.NewExpiringKey(key, time.Time{}, time.Time{}), nil
 	})
@@ -57,7 +71,7 @@ func (b signedBundle) verify(key signature.Verifier, artifact []byte) error {
 	if err != nil {
 		return err
 	}
-	_, err = verifier.Verify(b.Bundle, verify.NewPolicy(verify.WithArtifact(bytes.NewReader(artifact)), verify.WithKey()))
+	_, err = verifier.Verify(b.Bundle, verify.NewPolicy(artifact, verify.WithKey()))
 	return err
 }
 
@@ -74,7 +88,7 @@ func (b signedBundle) claimedDigest() string {
 func (b signedBundle) claimedSigner() string {
 	key := b.GetVerificationMaterial().GetPublicKey()
 	if key == nil {
-		return "a certificate (keyless signing), not a key"
+		return b.claimedIdentity().Signer()
 	}
 	fingerprint, err := base64.StdEncoding.DecodeString(key.GetHint())
 	if err != nil || len(fingerprint) != sha256.Size {
