@@ -23,6 +23,7 @@ import (
 	"github.com/rulith-dev/rulith/manifest"
 	"github.com/rulith-dev/rulith/manifest/installed"
 	"github.com/rulith-dev/rulith/manifest/release"
+	"github.com/rulith-dev/rulith/manifest/trust"
 	"github.com/rulith-dev/rulith/supervisor/control"
 )
 
@@ -35,10 +36,13 @@ type Options struct {
 	Node      string         // "" finds one
 	NoService bool
 	System    bool
-	User      string // with System, the account that runs the service
+	User      string    // with System, the account that runs the service
+	Publisher trust.Set // compiled into a published program, which then never seals itself
 	DryRun    bool
-	Getenv    func(string) string
-	Terminal  Terminal
+	// AllowDowngrade accepts a lower version than the installed one.
+	AllowDowngrade bool
+	Getenv         func(string) string
+	Terminal       Terminal
 }
 
 // Question has two answers, of which No is the default.
@@ -60,6 +64,12 @@ func (t Terminal) ask(ctx context.Context, q Question) error {
 		}
 	}
 	return fault.New(fault.Failed, "cancelled; nothing was changed")
+}
+
+func (t Terminal) note(text string) {
+	if t.Note != nil {
+		t.Note(text)
+	}
 }
 
 func (t Terminal) progress(label string) (release.Progress, func()) {
@@ -118,6 +128,11 @@ type install struct {
 	result   Result
 	restart  bool                   // a running supervisor is out of date
 	password func() (string, error) // the account's, asked once
+
+	redefined      bool         // the service is not the one that the running supervisor was started by
+	upgrading      bool         // only the release is to change, not the service or the PATH
+	switching      bool         // a whole release makes way for another, so there is a way back
+	restoreProgram func() error // nil unless the program was replaced
 }
 
 type step func(context.Context) error
@@ -126,7 +141,10 @@ type step func(context.Context) error
 func (in *install) steps() []step {
 	return []step{
 		in.readRecord,
+		in.finishTrial,
 		in.placeRelease,
+		in.tryProgram,
+		in.prepareTrial,
 		in.placeProgram,
 		in.setUpAccount,
 		in.putOnPath,
@@ -142,21 +160,35 @@ func (in *install) steps() []step {
 // With one, the release is installed but does not run.
 func Install(ctx context.Context, o Options) (*Result, error) {
 	in := &install{Options: o}
+	return in.perform(ctx, in.steps()...)
+}
+
+func (in *install) perform(ctx context.Context, steps ...step) (*Result, error) {
 	if err := in.prepare(ctx); err != nil {
 		return nil, err
 	}
 	var err error
-	if in.transaction, err = begin(ctx, in.Layout, in.Layout.IsSystem, o.DryRun, o.Terminal); err != nil {
+	if in.transaction, err = begin(ctx, in.Layout, in.Layout.IsSystem, in.DryRun, in.Terminal); err != nil {
 		return nil, err
 	}
 	defer in.end()
 
-	if err := in.run(ctx, in.steps()...); err != nil {
+	if err := in.run(ctx, steps...); err != nil {
 		return nil, err
 	}
-	// From here on nothing is undone: a role that fails leaves logs to read and settings to mend.
-	err = in.start(ctx)
-	in.prune(ctx)
+	switch {
+	case in.record.Trial != nil && !in.DryRun:
+		if err = in.judgeTrial(ctx); err == nil && !in.upgrading {
+			in.restart = in.redefined
+			err = in.start(ctx)
+		}
+	case !in.upgrading || in.restart && control.Held(in.Layout):
+		// With no way back, a role that fails leaves logs to read and settings to mend.
+		err = in.start(ctx)
+	}
+	if in.record.Trial == nil {
+		in.prune(ctx)
+	}
 
 	in.result.Outcome = in.outcome
 	in.result.Program, in.result.Node, in.result.Service = in.Layout.Binary(), in.record.Node, in.record.Service

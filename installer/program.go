@@ -26,26 +26,37 @@ func (in *install) makeProgramFolder(ctx context.Context, dir string, kind ledge
 	return in.mendMode(ctx, dir, public)
 }
 
-// placeProgram copies the running program to where the service will find it.
+// placeProgram copies the supervisor's program to where the service will find it.
 func (in *install) placeProgram(ctx context.Context) error {
 	binary := in.Layout.Binary()
 	if err := in.makeProgramFolder(ctx, filepath.Dir(binary), kindFolder); err != nil {
 		return err
 	}
-	self, err := runningProgram()
+	source, err := in.programSource()
 	if err != nil {
 		return err
 	}
-	if isCopy(binary, self) {
+	return in.copyProgram(ctx, source)
+}
+
+func (in *install) copyProgram(ctx context.Context, source string) error {
+	binary := in.Layout.Binary()
+	if isCopy(binary, source) {
 		return in.mendMode(ctx, binary, public)
+	}
+	if info, err := os.Stat(source); err == nil {
+		if err := checkRoom(filepath.Dir(binary), info.Size()); err != nil {
+			return err
+		}
 	}
 	in.restart = true
 	undo, err := in.keep(binary)
 	if err != nil {
 		return err
 	}
-	return in.apply(ctx, change{what: "copy this program to " + binary, undo: undo, do: func() error {
-		f, err := os.Open(self)
+	in.restoreProgram = undo
+	return in.apply(ctx, change{what: "copy the program to " + binary, undo: undo, do: func() error {
+		f, err := os.Open(source)
 		if err != nil {
 			return err
 		}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/rulith-dev/rulith/internal/atomicfile"
+	"github.com/rulith-dev/rulith/internal/download"
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/removal"
 	"github.com/rulith-dev/rulith/manifest"
@@ -30,10 +31,13 @@ func (in *install) placeRelease(ctx context.Context) error {
 	if in.old != nil {
 		whole, _ = in.old.Verify(ctx, in.Layout) // any fault in it is mended below
 	}
+	if err := in.choosePublished(ctx, whole != nil); err != nil {
+		return err
+	}
 	if in.wantsBuiltIn() {
 		return in.placeBuiltIn(ctx, whole)
 	}
-	if whole != nil && in.Source == "" && !in.givesTrust() {
+	if whole != nil && in.Source == "" && !in.givesTrust() && !in.upgrading {
 		in.adopt(whole)
 		return nil
 	}
@@ -41,16 +45,30 @@ func (in *install) placeRelease(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return in.placeFrom(ctx, in.sourceOrigin(source, policy), whole)
+	if !in.givesTrust() {
+		policy.Trust = in.refresh(ctx, policy.Trust)
+	}
+	path, discard, err := in.fetch(ctx, source)
+	defer discard()
+	if err != nil {
+		return err
+	}
+	from := in.sourceOrigin(path, policy)
+	from.source = in.recordedSource(source)
+	if info, err := os.Stat(path); err == nil && !info.IsDir() {
+		from.leastBytes = info.Size()
+	}
+	return in.placeFrom(ctx, from, whole)
 }
 
 // origin is where a release comes from.
 type origin struct {
-	builtIn bool
-	source  string
-	policy  release.Policy
-	inspect func(context.Context) (release.Summary, *manifest.Manifest, error)
-	stage   func(ctx context.Context, dir string) (*release.Verified, error)
+	builtIn    bool
+	source     string
+	policy     release.Policy
+	leastBytes int64 // that it takes unpacked, as far as that is known
+	inspect    func(context.Context) (release.Summary, *manifest.Manifest, error)
+	stage      func(ctx context.Context, dir string) (*release.Verified, error)
 }
 
 func (in *install) sourceOrigin(source string, policy release.Policy) origin {
@@ -81,11 +99,15 @@ func (in *install) placeFrom(ctx context.Context, from origin, whole *release.Ve
 			in.adopt(whole)
 			return in.pin(ctx, from.policy.Trust)
 		}
+		from.leastBytes = summary.Bytes
 		if in.DryRun {
 			in.manifest, in.result.Release = m, Release{Version: summary.Version, Trust: summary.Signer.Describe()}
 			in.outcome.note("unpack " + title(summary.Version) + " into " + in.Layout.Releases())
 			return in.accept(ctx, summary, "", from, whole != nil)
 		}
+	}
+	if err := checkRoom(in.Layout.Releases(), from.leastBytes); err != nil {
+		return err
 	}
 	staged, folder, err := in.stage(ctx, from)
 	if err != nil {
@@ -107,7 +129,7 @@ func (in *install) chooseSource() (source string, policy release.Policy, err err
 			policy.SHA256 = in.old.Current.SourceSHA256
 		}
 	}
-	if source == "" && in.old != nil && exists(in.old.Current.Source) {
+	if source == "" && in.old != nil && (exists(in.old.Current.Source) || download.IsURL(in.old.Current.Source)) {
 		source = in.old.Current.Source
 	}
 	switch {
@@ -120,7 +142,7 @@ func (in *install) chooseSource() (source string, policy release.Policy, err err
 	case len(policy.Trust) == 0 && policy.SHA256 == "":
 		err = fault.New(fault.Usage, "nothing says whom to trust for %s", source).
 			Hint("add --key PUB with the publisher's public key, or --sha256 HEX for an unsigned archive")
-	default:
+	case !download.IsURL(source):
 		source, err = filepath.Abs(source)
 	}
 	return source, policy, err
@@ -171,7 +193,10 @@ func (in *install) accept(ctx context.Context, s release.Summary, folder string,
 		return fault.New(fault.Unverified, "%s is for %s, and this computer is %s", title(s.Version), s.Platform, here).
 			Hint("install the release for %s", here)
 	}
-	if oldIsWhole && in.old.Current.Digest != s.Digest {
+	if err := in.checkNotLower(s); err != nil {
+		return err
+	}
+	if in.switching = oldIsWhole; oldIsWhole && in.old.Current.Digest != s.Digest {
 		in.record.Previous = &in.old.Current
 	}
 	in.record.Current = installed.Release{
@@ -192,7 +217,7 @@ func (in *install) pin(ctx context.Context, publishers trust.Set) error {
 			dropped = append(dropped, "releases "+pin.Describe())
 		}
 	}
-	if len(dropped) == 0 && len(publishers) == len(in.record.Trust) {
+	if slices.Equal(publishers, in.record.Trust) {
 		return nil
 	}
 	in.record.Trust = publishers

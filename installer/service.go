@@ -96,7 +96,7 @@ func (in *install) defineService(ctx context.Context) error {
 			return err
 		}
 	}
-	in.restart, spec.Password = true, in.password
+	in.restart, in.redefined, spec.Password = true, true, in.password
 	return in.apply(ctx, change{
 		what: "define the service in " + spec.Path(), entries: []ledger.Entry{unitEntry(spec)},
 		do: func() error { _, err := spec.Install(ctx); return err },
@@ -149,7 +149,7 @@ func (in *install) isStale(ctx context.Context, status control.Status) bool {
 	if len(rolesIn(status, control.Blocked)) > 0 || folders.Real(status.Release.Path) != folders.Real(in.record.Dir(in.Layout)) {
 		return true
 	}
-	if info, err := os.Stat(in.Layout.Binary()); err == nil && info.ModTime().After(status.Supervisor.StartedAt) && info.ModTime().Before(time.Now()) {
+	if in.programIsNewer(status) {
 		return true
 	}
 	if !service.Managed(&in.record) {
@@ -157,6 +157,12 @@ func (in *install) isStale(ctx context.Context, status control.Status) bool {
 	}
 	state, err := service.Spec(in.Layout, &in.record).State(ctx)
 	return err != nil || state.Phase != osservice.Running
+}
+
+// programIsNewer says whether the program was replaced after that supervisor started.
+func (in *install) programIsNewer(status control.Status) bool {
+	info, err := os.Stat(in.Layout.Binary())
+	return err == nil && info.ModTime().After(status.Supervisor.StartedAt) && info.ModTime().Before(time.Now())
 }
 
 type namedRole struct {
@@ -178,7 +184,7 @@ func rolesIn(status control.Status, states ...control.State) []namedRole {
 
 func (in *install) nextSteps() []string {
 	switch {
-	case in.DryRun:
+	case in.DryRun, in.upgrading:
 		return nil
 	case in.NoService:
 		return []string{"run `rulith start` to start it in the foreground, or `rulith service start` for the background"}

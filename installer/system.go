@@ -32,6 +32,9 @@ func (in *install) prepareSystem(ctx context.Context) error {
 		}
 	}
 	in.record.Account, in.Layout = account, systemLayout(in.Layout, account)
+	if in.upgrading {
+		return nil
+	}
 	return in.preparePassword(ctx)
 }
 

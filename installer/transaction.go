@@ -111,9 +111,7 @@ func takeLock(ctx context.Context, dir string, terminal Terminal) (*filelock.Loc
 	path := filepath.Join(dir, lockName)
 	lock, err := filelock.Try(path)
 	if errors.Is(err, filelock.ErrHeld) {
-		if terminal.Note != nil {
-			terminal.Note("Waiting for another rulith install or uninstall to finish.")
-		}
+		terminal.note("Waiting for another rulith install or uninstall to finish.")
 		ctx, cancel := context.WithTimeout(ctx, lockPatience)
 		defer cancel()
 		lock, err = filelock.Wait(ctx, path)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -98,8 +99,9 @@ func (u *uninstall) run(ctx context.Context) (Removal, error) {
 	u.ledger = ledgerOf(u.Layout, u.asRoot)
 	u.result.Outcome = Outcome{DryRun: u.DryRun, Changes: []string{}}
 	dir := filepath.Dir(u.ledger.Path)
-	// A lock file that outlives its command is all that a very early kill leaves.
-	u.wasCutShort = exists(filepath.Join(dir, lockName))
+	// A lock file, or just its folder, is all that a very early or very late kill leaves.
+	held, err := os.ReadDir(dir)
+	u.wasCutShort = exists(filepath.Join(dir, lockName)) || u.Purge && dir == u.Layout.DefaultHome() && err == nil && len(held) == 0
 	unlock := func() {}
 	if !u.DryRun && exists(dir) {
 		lock, err := takeLock(ctx, dir, u.Terminal)
@@ -116,9 +118,14 @@ func (u *uninstall) run(ctx context.Context) (Removal, error) {
 	// Nothing is taken from under a process that still runs.
 	u.undo(ctx, isUnit)
 	u.stopSupervisor(ctx)
+	left := u.leftovers()
+	if len(u.failures) == 0 {
+		// Without its record nothing is installed, however little of the rest is done.
+		u.remove(left.record...)
+	}
 	u.endAccess(ctx)
 	if len(u.failures) == 0 {
-		u.removeFiles(ctx)
+		u.removeFiles(ctx, left)
 		u.closeLedger(ctx, unlock)
 	}
 	if len(u.failures) > 0 {
@@ -227,10 +234,7 @@ func (u *uninstall) stopSupervisor(ctx context.Context) {
 	}
 }
 
-func (u *uninstall) removeFiles(ctx context.Context) {
-	left := u.leftovers()
-	// Without its record nothing is installed, however little of the rest is done.
-	u.remove(left.record...)
+func (u *uninstall) removeFiles(ctx context.Context, left leftovers) {
 	u.undo(ctx, func(e ledger.Entry) bool {
 		return !isUnit(e) && !isShell(e) && e.Kind != kindAccount && !slices.Contains(left.spared, e.Path)
 	})

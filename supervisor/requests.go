@@ -17,6 +17,7 @@ func (s *supervisor) handlers() map[control.Operation]control.Handler {
 
 		control.OpPageAddress:    s.sendAddress((*page.Server).Address),
 		control.OpPageInvitation: s.sendAddress((*page.Server).Invitation),
+		control.OpAwaitCommands:  s.awaitCommands,
 	}
 }
 

@@ -21,7 +21,7 @@ func (a *app) installCommand() *cobra.Command {
 		Long: `Verify a release, install it and start it as a service.
 
 Without SOURCE, that is the built-in release: this program, as Agent and Worker.
-It needs neither Node nor an account. SOURCE is a .tar.gz, a .zip or a folder.
+It needs neither Node nor an account. SOURCE is a .tar.gz, a .zip, a folder or an https address.
 
 Running the command again repairs the install, or changes nothing; the source
 and the trust may then be left out.`,
@@ -37,6 +37,7 @@ and the trust may then be left out.`,
 	flags.BoolVar(&o.System, "system", false, "as root or administrator: a boot-time service whose program, releases and trust are root's")
 	flags.StringVar(&o.User, "user", "", "with --system, the `NAME` of the account that runs it (default: who ran sudo)")
 	flags.StringVar(&o.Node, "node", "", "the `PATH` of the Node program to use")
+	flags.BoolVar(&o.AllowDowngrade, "allow-downgrade", false, "accept a lower version than the installed one")
 	flags.BoolVar(&o.DryRun, "dry-run", false, "list each change, and make none")
 	flags.BoolVar(&accountPart, installer.AccountFlag, false, "")
 	flags.Lookup(installer.AccountFlag).Hidden = true
@@ -48,24 +49,10 @@ and the trust may then be left out.`,
 		if len(args) > 0 {
 			o.Source = args[0]
 		}
-		if o.Layout, err = a.layout(); err != nil {
-			return err
-		}
 		if o.Policy, err = trust.policy(); err != nil {
 			return err
 		}
-		result, failure := installer.Install(cmd.Context(), o)
-		if result == nil {
-			return failure
-		}
-		a.printWarnings(result.Warnings)
-		if err := a.report(struct {
-			*installer.Result
-			Error *fault.Error `json:"error,omitempty"`
-		}{result, faultOrNil(failure)}, func() { a.printInstall(result, failure == nil) }); err != nil {
-			return err
-		}
-		return failure
+		return a.runInstaller(cmd.Context(), installer.Install, o)
 	}
 	return cmd
 }
@@ -86,6 +73,7 @@ func (a *app) terminal() installer.Terminal {
 func (a *app) printInstall(r *installer.Result, well bool) {
 	name := strings.TrimSpace("Release " + r.Release.Version)
 	switch {
+	case !r.Changed && !well:
 	case !r.Changed:
 		a.say("%s, %s, is already installed. Nothing changed.", name, r.Release.Trust)
 	case r.DryRun:

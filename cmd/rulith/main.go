@@ -13,6 +13,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/rulith-dev/rulith/internal/diskspace"
 	"github.com/rulith-dev/rulith/internal/fault"
 )
 
@@ -43,6 +44,9 @@ func run(args []string) int {
 	failure := fault.From(err)
 	if !a.parsed {
 		failure = fault.New(fault.Usage, "%w", err).Hint("run `%s --help`", cmd.CommandPath())
+	}
+	if len(failure.Hints) == 0 && diskspace.IsFull(err) {
+		failure.Hint("make room on that disk, then run the command again")
 	}
 	a.printError(failure)
 	return int(failure.Code)

@@ -12,8 +12,8 @@ import (
 	"github.com/rulith-dev/rulith/manifest/installed"
 )
 
-// version is set by the linker in a release build.
-var version string
+// The linker sets these in a release build.
+var version, publisher string
 
 // app is what every command shares: the terminal and the flags that they have in common.
 type app struct {
@@ -31,7 +31,7 @@ type app struct {
 
 func (a *app) rootCommand() *cobra.Command {
 	root := group("rulith", "Install, verify and supervise an AI Agent and its Worker",
-		a.installCommand(), a.uninstallCommand(), a.verifyCommand(),
+		a.installCommand(), a.upgradeCommand(), a.rollbackCommand(), a.uninstallCommand(), a.verifyCommand(), a.trustCommand(),
 		a.startCommand(), a.serviceCommand(), a.statusCommand(), a.logsCommand(), a.doctorCommand(), a.openCommand(),
 		a.agentCommand(), a.signOutCommand(), a.configCommand(), a.projectCommand(), a.isolationCommand(),
 		a.execCommand(), a.toolCommand(), a.taskCommand(), a.mcpCommand(), a.exampleCommand(),

@@ -2,10 +2,14 @@ package main
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/rulith-dev/rulith/installer"
+	"github.com/rulith-dev/rulith/internal/download"
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/manifest/installed"
 	"github.com/rulith-dev/rulith/manifest/release"
@@ -96,8 +100,21 @@ func (a *app) verifySource(ctx context.Context, source string, policy release.Po
 			return verifyResult{}, err
 		}
 	}
+	path := source
+	if download.IsURL(source) {
+		dir, err := os.MkdirTemp("", "rulith-verify-")
+		if err != nil {
+			return verifyResult{}, err
+		}
+		defer os.RemoveAll(dir)
+		path = filepath.Join(dir, "download")
+		if err := installer.Fetch(ctx, source, path, a.terminal()); err != nil {
+			return verifyResult{}, err
+		}
+		source = download.Public(source)
+	}
 	progress, done := a.progress("Verifying")
-	summary, _, err := release.Inspect(ctx, source, policy, progress)
+	summary, _, err := release.Inspect(ctx, path, policy, progress)
 	done()
 	result := newVerifyResult(source, summary)
 	if summary.Signer.Kind == trust.Seal {

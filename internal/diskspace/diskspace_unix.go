@@ -3,6 +3,7 @@
 package diskspace
 
 import (
+	"errors"
 	"math"
 
 	"golang.org/x/sys/unix"
@@ -19,3 +20,6 @@ func free(path string) (int64, error) {
 	}
 	return int64(disk.Bavail) * int64(disk.Bsize), nil //nolint:unconvert // the types differ between systems
 }
+
+// IsFull says whether err means that there is no room.
+func IsFull(err error) bool { return errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) }

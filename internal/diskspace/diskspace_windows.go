@@ -1,6 +1,10 @@
 package diskspace
 
-import "golang.org/x/sys/windows"
+import (
+	"errors"
+
+	"golang.org/x/sys/windows"
+)
 
 func free(path string) (int64, error) {
 	name, err := windows.UTF16PtrFromString(path)
@@ -10,4 +14,9 @@ func free(path string) (int64, error) {
 	var available uint64
 	err = windows.GetDiskFreeSpaceEx(name, &available, nil, nil)
 	return int64(available), err
+}
+
+// IsFull says whether err means that there is no room.
+func IsFull(err error) bool {
+	return errors.Is(err, windows.ERROR_DISK_FULL) || errors.Is(err, windows.ERROR_HANDLE_DISK_FULL)
 }

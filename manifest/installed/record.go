@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/rulith-dev/rulith/internal/atomicfile"
+	"github.com/rulith-dev/rulith/internal/download"
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/internal/printable"
@@ -51,6 +52,13 @@ type Record struct {
 	Bwrap    string    `json:"bwrap,omitempty"`
 	Service  Service   `json:"service"`
 	Account  *Account  `json:"account,omitempty"` // only with --system
+	Trial    *Trial    `json:"trial,omitempty"`   // only from an upgrade's switch until its verdict
+}
+
+// Trial is what the next command needs if an upgrade is killed while it watches the roles.
+type Trial struct {
+	Healthy []string `json:"healthy"` // roles, such as default/worker, that must stay so
+	Earlier Record   `json:"earlier"` // what to go back to
 }
 
 // Release is one folder under Layout.Releases.
@@ -177,7 +185,7 @@ func (r *Record) Verify(ctx context.Context, l folders.Layout) (*release.Verifie
 func (r *Record) repairCommand(l folders.Layout) string {
 	command := sudo(l) + "rulith install"
 	if r.Current.Source != "" {
-		command += " " + printable.Word(r.Current.Source)
+		command += " " + printable.Word(r.shownSource())
 	}
 	if r.Current.Seal != nil && r.Current.SourceSHA256 != "" {
 		command += " --sha256 " + r.Current.SourceSHA256
@@ -193,4 +201,12 @@ func sudo(l folders.Layout) string {
 		return "sudo "
 	}
 	return ""
+}
+
+// shownSource leaves out what may be a secret in an address.
+func (r *Record) shownSource() string {
+	if download.IsURL(r.Current.Source) {
+		return download.Public(r.Current.Source)
+	}
+	return r.Current.Source
 }

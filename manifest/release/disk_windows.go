@@ -54,10 +54,6 @@ func (folder) flush() error { return nil }
 // syncTree has nothing to do either: NTFS journals names in order.
 func syncTree([]string) error { return nil }
 
-func isDiskFull(err error) bool {
-	return errors.Is(err, windows.ERROR_DISK_FULL) || errors.Is(err, windows.ERROR_HANDLE_DISK_FULL)
-}
-
 func isShortage(err error) bool {
 	return errors.Is(err, windows.ERROR_TOO_MANY_OPEN_FILES) || errors.Is(err, windows.ERROR_NOT_ENOUGH_MEMORY) ||
 		errors.Is(err, windows.ERROR_SHARING_VIOLATION)

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/rulith-dev/rulith/internal/diskspace"
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/manifest"
 )
@@ -175,7 +176,7 @@ func (s *staging) dropTop(top string) error {
 }
 
 func cannotWrite(dir string, err error) error {
-	if isDiskFull(err) {
+	if diskspace.IsFull(err) {
 		return fault.New(fault.Failed, "cannot unpack the release into %s: %w", filepath.Dir(dir), bare(err)).
 			Hint("free some space on that disk, and run the command again")
 	}

@@ -32,6 +32,9 @@ const (
 	// These two are answered with an address instead.
 	OpPageAddress    Operation = "page-address"
 	OpPageInvitation Operation = "page-invitation"
+
+	// OpAwaitCommands is answered with Busy if it has to wait, and then without.
+	OpAwaitCommands Operation = "await-commands"
 )
 
 // Request is the one line that a client sends.
@@ -45,6 +48,7 @@ type Request struct {
 type Reply struct {
 	Protocol string       `json:"protocol"`
 	Status   Status       `json:"status,omitzero"`
+	Busy     bool         `json:"busy,omitempty"`
 	Deployed []string     `json:"deployed,omitempty"` // from OpSignOut
 	Address  string       `json:"address,omitempty"`  // of the page
 	Error    *fault.Error `json:"error,omitempty"`
