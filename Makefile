@@ -2,7 +2,7 @@
 TAGS ?=
 TESTFLAGS ?=
 # Every build tag that a test file asks for.
-ALL_TAGS := systemd,cosign,registry,wine,browser,shared
+ALL_TAGS := systemd,cosign,registry,wine,browser,shared,crash,goreleaser
 SYSTEMS := linux windows darwin
 WINE_TEST := RULITH_WINE_PROGRAMS='$(CURDIR)/bin/wine' GOOS=windows go test -timeout 30m -count=1 -exec "'$(CURDIR)/.ci/wine'"
 
@@ -45,3 +45,8 @@ bench: test-packages
 
 demo:
 	@sh e2e/demo.sh
+
+# make release VERSION=1.2.3 KEY=publisher.key; docs/releasing.md has the keyless form.
+.PHONY: release
+release:
+	@RELEASE_VERSION='$(VERSION:v%=%)' RELEASE_KEY='$(KEY)' sh tools/release/release.sh
