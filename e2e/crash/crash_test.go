@@ -130,7 +130,9 @@ func (m machine) recover(s scenario, when string, finish bool) {
 	if state != s.old && state != s.new {
 		m.Fatalf("%s: the machine holds %q", when, state)
 	}
-	if finish && state == s.old {
+	// The first folder cannot be written down before it is made. To a second install it is the user's own.
+	held, err := os.ReadDir(filepath.Join(m.home, ".rulith"))
+	if finish && state == s.old && (err != nil || len(held) > 0) {
 		if m.run(s.command); m.state() != s.new {
 			m.Fatalf("%s: the next command left %q", when, m.state())
 		}
