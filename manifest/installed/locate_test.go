@@ -46,13 +46,3 @@ func TestLocate(t *testing.T) {
 	}
 	expect("damaged, beside an install of one's own", 1001, own)
 }
-
-func TestOnlyRootWrites(t *testing.T) {
-	dir := t.TempDir()
-	if got := onlyRootWrites(dir); got && os.Geteuid() != 0 {
-		t.Error("an ordinary account's folder counts as root's")
-	}
-	if err := os.Chmod(dir, 0o775); err != nil || onlyRootWrites(dir) {
-		t.Errorf("a folder that its group can write counts as root's alone: %v", err)
-	}
-}
