@@ -179,7 +179,9 @@ func atEach(t *testing.T, counts func(call) bool, fault verdict) {
 
 func TestAKillAtEveryStep(t *testing.T) { atEach(t, func(c call) bool { return c.isStep }, kill) }
 
-func TestAFullDiskAtEveryWrite(t *testing.T) { atEach(t, func(c call) bool { return c.needsSpace }, diskFull) }
+func TestAFullDiskAtEveryWrite(t *testing.T) {
+	atEach(t, func(c call) bool { return c.needsSpace }, diskFull)
+}
 
 // After a power cut a new name can outlast the bytes that were written before it.
 func TestNothingIsRenamedBeforeItIsSynced(t *testing.T) {

@@ -69,7 +69,7 @@ func start(plan Plan) (pid int, outcome Outcome, text string) {
 			continue
 		}
 		pid, err := syscall.ForkExec(path, plan.Args, attributes)
-		if err == syscall.ENOEXEC { //nolint:errorlint // syscall does not wrap its errors
+		if err == syscall.ENOEXEC {
 			// As a shell does with a script that has no #! line.
 			pid, err = syscall.ForkExec("/bin/sh", append([]string{"sh", path}, plan.Args[1:]...), attributes)
 		}
@@ -125,7 +125,7 @@ func reapUntil(command int) (code int) {
 			return 128 + int(status.Signal())
 		case pid == command:
 			return status.ExitStatus()
-		case err == syscall.ECHILD: //nolint:errorlint // syscall does not wrap its errors
+		case err == syscall.ECHILD:
 			return refused
 		}
 	}
