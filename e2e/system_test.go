@@ -56,3 +56,33 @@ func TestSystemInstall(t *testing.T) {
 	equal(t, "the unit", unit("LoadState"), "not-found")
 	assertUnchanged()
 }
+
+func TestSystemUpgrade(t *testing.T) {
+	zoe := newAccount(t, "/home/zoe")
+	sudo := zoe.root.With("SUDO_USER=" + zoe.Name).Umask("077")
+	sudo.Must(rulith, "install", archive, "--key", publicKey, "--system")
+	first := zoe.configure().Release.Path
+
+	sudo.Must("mkdir", "next")
+	sudo.Must("tar", "-xf", archive, "-C", "next", "--exclude", "artifact-manifest.json*")
+	sudo.Must(rulith, "release", "keygen", "--out", "next")
+	pack := func(version string) string {
+		sudo.Must(rulith, "release", "pack", "next", "--version", version, "--key", "next.key", "--out", version+".tar.gz")
+		return version + ".tar.gz"
+	}
+	good := pack("1.1.0")
+	sudo.Must("sh", "-c", "echo 'process.exit(9)' > next/worker/rulith-worker.mjs")
+	bad := pack("1.2.0")
+	sudo.Exits(4, "rulith", "upgrade", good)
+	sudo.Must("rulith", "trust", "add", "--key", "next.pub")
+
+	contains(t, sudo.Exits(1, "rulith", "upgrade", bad).Stderr, "went back to release 1.0.0")
+	equal(t, "the release", zoe.awaitRunning().Release.Path, first)
+	sudo.Must("rulith", "upgrade", good)
+	equal(t, "the version", zoe.awaitRunning().Release.Version, "1.1.0")
+	equal(t, "root's in the home", zoe.root.Must("find", zoe.Home, "!", "-user", zoe.Name), "")
+
+	contains(t, zoe.Exits(2, "rulith", "rollback").Stderr, "sudo rulith rollback")
+	sudo.Must("rulith", "rollback")
+	equal(t, "the release", zoe.awaitRunning().Release.Path, first)
+}

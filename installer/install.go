@@ -133,6 +133,8 @@ type install struct {
 	upgrading      bool         // only the release is to change, not the service or the PATH
 	switching      bool         // a whole release makes way for another, so there is a way back
 	restoreProgram func() error // nil unless the program was replaced
+
+	interrupted *installed.Record // as it was found, if a killed command had left it on trial
 }
 
 type step func(context.Context) error
@@ -187,7 +189,11 @@ func (in *install) perform(ctx context.Context, steps ...step) (*Result, error) 
 		err = in.start(ctx)
 	}
 	if in.record.Trial == nil {
+		undone := err != nil && !in.outcome.Changed
 		in.prune(ctx)
+		if undone { // clearing away what it unpacked itself is no change
+			in.outcome.Changed, in.outcome.Changes = false, []string{}
+		}
 	}
 
 	in.result.Outcome = in.outcome
@@ -231,7 +237,7 @@ func (in *install) switchRecord(ctx context.Context) error {
 	if in.old != nil && reflect.DeepEqual(*in.old, in.record) {
 		return nil
 	}
-	in.restart = true
+	in.restart = in.restart || in.old == nil || !runsAlike(*in.old, in.record)
 	path := in.Layout.Record()
 	undo, err := in.keep(path)
 	if err != nil {
@@ -245,6 +251,12 @@ func (in *install) switchRecord(ctx context.Context) error {
 		},
 		undo: undo,
 	})
+}
+
+// runsAlike says whether two records differ at most in where the release came from.
+func runsAlike(a, b installed.Record) bool {
+	a.Current.Source, a.Current.SourceSHA256 = b.Current.Source, b.Current.SourceSHA256
+	return reflect.DeepEqual(a, b)
 }
 
 func exists(path string) bool {

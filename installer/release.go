@@ -31,6 +31,7 @@ func (in *install) placeRelease(ctx context.Context) error {
 	if in.old != nil {
 		whole, _ = in.old.Verify(ctx, in.Layout) // any fault in it is mended below
 	}
+	named := in.Source != ""
 	if err := in.choosePublished(ctx, whole != nil); err != nil {
 		return err
 	}
@@ -54,7 +55,7 @@ func (in *install) placeRelease(ctx context.Context) error {
 		return err
 	}
 	from := in.sourceOrigin(path, policy)
-	from.source = in.recordedSource(source)
+	from.source, from.named = in.recordedSource(source), named
 	if info, err := os.Stat(path); err == nil && !info.IsDir() {
 		from.leastBytes = info.Size()
 	}
@@ -65,6 +66,7 @@ func (in *install) placeRelease(ctx context.Context) error {
 type origin struct {
 	builtIn    bool
 	source     string
+	named      bool // by the user, and so the place to ask from now on
 	policy     release.Policy
 	leastBytes int64 // that it takes unpacked, as far as that is known
 	inspect    func(context.Context) (release.Summary, *manifest.Manifest, error)
@@ -97,6 +99,7 @@ func (in *install) placeFrom(ctx context.Context, from origin, whole *release.Ve
 		}
 		if whole != nil && isSame(whole.Summary(), summary) {
 			in.adopt(whole)
+			in.follow(from)
 			return in.pin(ctx, from.policy.Trust)
 		}
 		from.leastBytes = summary.Bytes
@@ -117,6 +120,14 @@ func (in *install) placeFrom(ctx context.Context, from origin, whole *release.Ve
 	in.result.Release.Path = filepath.Join(in.Layout.Releases(), folder)
 	in.outcome.note("unpack " + title(staged.Summary().Version) + " into " + in.result.Release.Path)
 	return in.accept(ctx, staged.Summary(), folder, from, whole != nil)
+}
+
+// follow records that the installed release has moved, or the next upgrade would ask the old place.
+func (in *install) follow(from origin) {
+	current := &in.record.Current
+	if from.named && !current.BuiltIn && (from.source != current.Source || from.policy.SHA256 != "") {
+		current.Source, current.SourceSHA256 = from.source, from.policy.SHA256
+	}
 }
 
 func (in *install) givesTrust() bool { return len(in.Policy.Trust) > 0 || in.Policy.SHA256 != "" }

@@ -49,16 +49,20 @@ func (in *install) judgeTrial(ctx context.Context) error {
 		in.record.Trial, in.result.Status = nil, &status
 		return in.record.Save(in.Layout)
 	}
-	failure := fault.From(err)
-	if ctx.Err() != nil {
-		failure = fault.New(fault.Failed, "interrupted")
+	failure, interrupted := fault.From(err), ctx.Err() != nil
+	verdict := title(version) + " does not run"
+	if interrupted {
+		verdict = "the switch to " + title(version) + " was interrupted"
 	}
 	if err := in.goBack(context.WithoutCancel(ctx), trial.Earlier); err != nil {
-		return fault.New(fault.Failed, "%s does not run, and going back failed: %w", title(version), err).
+		return fault.New(fault.Failed, "%s, and going back failed: %w", verdict, err).
 			Detail(failure.Cause()).Hint("mend that, then run `rulith install` to repair the install")
 	}
-	return fault.New(fault.Failed, "%s does not run, so Rulith went back to %s", title(version), title(in.record.Current.Version)).
-		Detail(failure.Summary).Detail(failure.Details...).Hint("`rulith logs` shows what it printed")
+	wentBack := fault.New(fault.Failed, "%s, so Rulith went back to %s", verdict, title(in.record.Current.Version))
+	if interrupted {
+		return wentBack.Hint("run the command again, and let it watch the roles")
+	}
+	return wentBack.Detail(failure.Summary).Detail(failure.Details...).Hint("`rulith logs` shows what it printed")
 }
 
 // activate has a supervisor run r's release. One whose program is unchanged
@@ -144,6 +148,7 @@ func (in *install) finishTrial(ctx context.Context) error {
 		return nil
 	}
 	in.Terminal.note("Finishing an upgrade that was interrupted.")
+	in.interrupted = in.old
 	verified, err := in.old.Verify(ctx, in.Layout)
 	switch {
 	case err != nil:

@@ -42,7 +42,7 @@ func Signers(l folders.Layout) ([]Signer, error) {
 
 // AddTrust accepts releases of one more publisher. For one that is pinned, it renews the trusted root.
 func AddTrust(ctx context.Context, l folders.Layout, pin trust.Pin, terminal Terminal) (Outcome, error) {
-	return changeTrust(ctx, l, terminal, func(r *installed.Record, outcome *Outcome) error {
+	return changeTrust(ctx, l, "rulith trust add ...", terminal, func(r *installed.Record, outcome *Outcome) error {
 		switch i := slices.IndexFunc(r.Trust, func(p trust.Pin) bool { return p.ID() == pin.ID() }); {
 		case i < 0:
 			r.Trust = append(r.Trust, pin)
@@ -58,7 +58,7 @@ func AddTrust(ctx context.Context, l folders.Layout, pin trust.Pin, terminal Ter
 // RemoveTrust drops a publisher, unless the installed release depends on it.
 func RemoveTrust(ctx context.Context, l folders.Layout, id string, terminal Terminal) (Outcome, error) {
 	id = strings.ToLower(strings.TrimSpace(id))
-	return changeTrust(ctx, l, terminal, func(r *installed.Record, outcome *Outcome) error {
+	return changeTrust(ctx, l, "rulith trust remove ID", terminal, func(r *installed.Record, outcome *Outcome) error {
 		if r.Current.Seal != nil && r.Current.Seal.ID() == id {
 			return errStranded(r)
 		}
@@ -77,8 +77,8 @@ func errStranded(r *installed.Record) error {
 		Hint("first `rulith trust add` the new signer and `rulith upgrade` to a release of theirs")
 }
 
-func changeTrust(ctx context.Context, l folders.Layout, terminal Terminal, edit func(*installed.Record, *Outcome) error) (Outcome, error) {
-	if err := checkMayReplace(l); err != nil {
+func changeTrust(ctx context.Context, l folders.Layout, command string, terminal Terminal, edit func(*installed.Record, *Outcome) error) (Outcome, error) {
+	if err := checkMayReplace(l, command); err != nil {
 		return Outcome{}, err
 	}
 	t, err := begin(ctx, l, l.IsSystem, false, terminal)

@@ -16,16 +16,16 @@ import (
 // a role that was healthy does not stay so. It leaves the service as it is,
 // and starts no supervisor that was stopped. Without a Source it asks the old one.
 func Upgrade(ctx context.Context, o Options) (*Result, error) {
-	return replace(ctx, o, func(in *install) step { return in.placeRelease })
+	return replace(ctx, o, "rulith upgrade", func(in *install) step { return in.placeRelease })
 }
 
 // Rollback is Upgrade to the previous release, so a second one comes forward again.
 func Rollback(ctx context.Context, o Options) (*Result, error) {
-	return replace(ctx, o, func(in *install) step { return in.takePrevious })
+	return replace(ctx, o, "rulith rollback", func(in *install) step { return in.takePrevious })
 }
 
-func replace(ctx context.Context, o Options, choose func(*install) step) (*Result, error) {
-	if err := checkMayReplace(o.Layout); err != nil {
+func replace(ctx context.Context, o Options, command string, choose func(*install) step) (*Result, error) {
+	if err := checkMayReplace(o.Layout, command); err != nil {
 		return nil, err
 	}
 	o.System = o.Layout.IsSystem
@@ -33,13 +33,13 @@ func replace(ctx context.Context, o Options, choose func(*install) step) (*Resul
 	return in.perform(ctx, in.readRecord, in.needRecord, in.finishTrial, choose(in), in.tryProgram, in.setUpAccount, in.prepareTrial, in.placeProgram, in.switchRecord)
 }
 
-func checkMayReplace(l folders.Layout) error {
+func checkMayReplace(l folders.Layout, command string) error {
 	if _, err := installed.Load(l); err != nil {
 		return err
 	}
 	if l.IsSystem && !privilege.Held() {
 		return fault.New(fault.Usage, "only %s can change the install in %s", privilege.Holder(), l.System).
-			Hint("%s", privilege.Advice("rulith upgrade"))
+			Hint("%s", privilege.Advice(command))
 	}
 	return nil
 }
@@ -54,6 +54,10 @@ func (in *install) needRecord(context.Context) error {
 }
 
 func (in *install) takePrevious(ctx context.Context) error {
+	if in.interrupted != nil && in.old.Current.Folder == wayBack(in.interrupted) {
+		in.outcome.note("go back to " + title(in.old.Current.Version))
+		return nil
+	}
 	if in.old.Previous == nil {
 		return fault.New(fault.Failed, "there is no previous release to go back to").
 			Hint("install an older one with `rulith upgrade SOURCE --allow-downgrade`")
@@ -70,6 +74,15 @@ func (in *install) takePrevious(ctx context.Context) error {
 	in.switching = damaged == nil
 	in.outcome.note("go back to " + title(in.record.Current.Version))
 	return nil
+}
+
+// wayBack is the folder that a rollback is after, given a record whose trial was
+// interrupted. Finishing that trial may already lead there, and one more step would overshoot.
+func wayBack(r *installed.Record) string {
+	if previous := r.Trial.Earlier.Previous; previous != nil && previous.Folder == r.Current.Folder {
+		return r.Current.Folder // it was a rollback itself
+	}
+	return r.Trial.Earlier.Current.Folder
 }
 
 // checkNotLower keeps an old release, which bears a good signature too, from passing for an upgrade.
