@@ -184,6 +184,9 @@ func (in *install) perform(ctx context.Context, steps ...step) (*Result, error) 
 			in.restart = in.redefined
 			err = in.start(ctx)
 		}
+	case in.upgrading && !in.DryRun && in.old.Current.Folder == in.record.Current.Folder && in.restoreProgram == nil:
+		// At most the trust was renewed, which interrupts no command. A supervisor that is down reads it later.
+		_, _ = control.Reload(ctx, in.Layout)
 	case !in.upgrading || in.restart && control.Held(in.Layout):
 		// With no way back, a role that fails leaves logs to read and settings to mend.
 		err = in.start(ctx)

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/rulith-dev/rulith/internal/download"
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/manifest"
@@ -15,11 +16,11 @@ import (
 // choosePublished makes the signed release that a published program came in,
 // an unpacked archive or a package, the source when nothing else is named.
 func (in *install) choosePublished(ctx context.Context, oldIsWhole bool) error {
-	if len(in.Publisher) == 0 || in.givesTrust() || in.Policy.Bundle != "" {
+	if len(in.Publisher) == 0 || in.Policy.SHA256 != "" || in.Policy.Bundle != "" {
 		return nil
 	}
 	unpinned := in.old == nil || in.old.Current.BuiltIn
-	if !unpinned && (in.Source != "" || !in.pinsPublisher()) {
+	if !unpinned && (in.Source != "" || !in.followsProgram()) {
 		return nil
 	}
 	if in.Source == "" {
@@ -38,7 +39,7 @@ func (in *install) choosePublished(ctx context.Context, oldIsWhole bool) error {
 				Hint("unpack the whole archive and run bin/rulith from there, or run `rulith install ARCHIVE`")
 		}
 	}
-	if !unpinned {
+	if !unpinned || in.givesTrust() {
 		return nil
 	}
 	for _, pin := range in.Publisher {
@@ -51,6 +52,10 @@ func (in *install) choosePublished(ctx context.Context, oldIsWhole bool) error {
 	return nil
 }
 
-func (in *install) pinsPublisher() bool {
-	return slices.ContainsFunc(in.old.Trust, func(pinned trust.Pin) bool { return pinned.ID() == in.Publisher[0].ID() })
+// followsProgram says whether the installed release is an earlier one of this
+// program's own. Its publisher's Node release is not, and an upgrade asks a recorded address.
+func (in *install) followsProgram() bool {
+	return slices.ContainsFunc(in.old.Trust, func(pinned trust.Pin) bool { return pinned.ID() == in.Publisher[0].ID() }) &&
+		exists(filepath.Join(in.old.Dir(in.Layout), filepath.FromSlash(carriedName()))) &&
+		(!in.upgrading || !download.IsURL(in.old.Current.Source))
 }

@@ -18,7 +18,7 @@ func free(path string) (int64, error) {
 	if disk.Blocks == 0 {
 		return math.MaxInt64, nil
 	}
-	return int64(disk.Bavail) * int64(disk.Bsize), nil //nolint:unconvert // the types differ between systems
+	return int64(disk.Bavail) * int64(disk.Bsize), nil //nolint:unconvert,nolintlint // the types differ between systems
 }
 
 // IsFull says whether err means that there is no room.
