@@ -4,7 +4,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
@@ -51,22 +50,17 @@ func execCase(l *lab) ([]row, error) {
 	return rows, nil
 }
 
-// sandboxPeers installs the peers into the user's cache, once. codex is the
-// native binary, without the Node script that npm puts before it.
+// sandboxPeers gives codex as the native binary,
+// without the Node script that npm puts before it.
 func (l *lab) sandboxPeers() (codex, srt string, err error) {
 	for _, name := range []string{"npm", "git", "bwrap", "socat", "rg"} {
 		if _, err := exec.LookPath(name); err != nil {
 			return "", "", fmt.Errorf("%w; on Debian, install npm, git, bubblewrap, socat and ripgrep", err)
 		}
 	}
-	cache, err := os.UserCacheDir()
+	dir, err := l.fromNpm(codexPackage, srtPackage)
 	if err != nil {
 		return "", "", err
-	}
-	dir := filepath.Join(cache, "rulith-bench")
-	npm := exec.CommandContext(l.ctx, "npm", "install", "--prefix", dir, "--prefer-offline", "--ignore-scripts", "--no-audit", "--no-fund", codexPackage, srtPackage)
-	if out, err := npm.CombinedOutput(); err != nil {
-		return "", "", fmt.Errorf("%s: %w\n%s", npm, err, out)
 	}
 	native, _ := filepath.Glob(filepath.Join(dir, "node_modules/@openai/codex-linux-*/vendor/*/bin/codex"))
 	if len(native) != 1 {

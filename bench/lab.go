@@ -104,3 +104,18 @@ func (l *lab) peakMiB(setup, script string) (float64, error) {
 	kib, err := strconv.ParseFloat(strings.TrimSpace(string(text)), 64)
 	return kib / 1024, err
 }
+
+// fromNpm installs peers into the user's cache, once, and returns that folder.
+func (l *lab) fromNpm(packages ...string) (string, error) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", err
+	}
+	dir := filepath.Join(cache, "rulith-bench")
+	args := []string{"install", "--prefix", dir, "--prefer-offline", "--ignore-scripts", "--no-audit", "--no-fund"}
+	npm := exec.CommandContext(l.ctx, "npm", append(args, packages...)...)
+	if out, err := npm.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("%s: %w\n%s", npm, err, out)
+	}
+	return dir, nil
+}

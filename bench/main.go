@@ -26,7 +26,10 @@ type benchmark struct {
 }
 
 func benchmarks() []benchmark {
-	return []benchmark{{"verify", verifyCase}, {"install", installCase}, {"large-file", largeFileCase}, {"exec", execCase}, {"call", callCase}}
+	return []benchmark{
+		{"verify", verifyCase}, {"install", installCase}, {"large-file", largeFileCase},
+		{"exec", execCase}, {"call", callCase}, {"supervisor", supervisorCase},
+	}
 }
 
 func main() {
