@@ -11,13 +11,19 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
+	"time"
 
 	"github.com/rulith-dev/rulith/internal/diskspace"
 	"github.com/rulith-dev/rulith/internal/fault"
 )
 
 func main() {
+	// The libraries' start-up all but fills the first heap, and most commands
+	// are over sooner than the collection that this would set off.
+	usual := debug.SetGCPercent(400)
+	time.AfterFunc(50*time.Millisecond, func() { debug.SetGCPercent(usual) })
 	os.Exit(run(os.Args[1:]))
 }
 
