@@ -2,7 +2,7 @@
 TAGS ?=
 TESTFLAGS ?=
 # Every build tag that a test file asks for.
-ALL_TAGS := systemd,cosign,registry,wine,browser,shared,crash,goreleaser
+ALL_TAGS := systemd,cosign,registry,wine,browser,shared,crash,goreleaser,ansible
 SYSTEMS := linux windows darwin
 WINE_TEST := RULITH_WINE_PROGRAMS='$(CURDIR)/bin/wine' GOOS=windows go test -timeout 30m -count=1 -exec "'$(CURDIR)/.ci/wine'"
 

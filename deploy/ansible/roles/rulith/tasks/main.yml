@@ -1,0 +1,14 @@
+- name: Check the variables
+  ansible.builtin.assert:
+    quiet: true
+    that:
+      - rulith_state in ['present', 'absent']
+      - rulith_state == 'absent' or rulith_program | length > 0
+      # Other settings read back in another form, so check mode could not compare them.
+      - rulith_settings | reject('match', '(agent|worker)[.]env[.]') | list == []
+    fail_msg: >-
+      rulith_state must be present or absent, present needs rulith_program,
+      and each key of rulith_settings must start with agent.env. or worker.env.
+
+- name: Make Rulith {{ rulith_state }}
+  ansible.builtin.include_tasks: "{{ rulith_state }}.yml"
