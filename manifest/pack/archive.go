@@ -13,9 +13,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/klauspost/compress/gzip"
-
 	"github.com/rulith-dev/rulith/internal/atomicfile"
+	"github.com/rulith-dev/rulith/internal/blockgzip"
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/manifest"
 )
@@ -51,7 +50,7 @@ func writeArchive(ctx context.Context, o Options, contents *Contents, bundle []b
 // can refuse a release before it unpacks anything.
 func writeTarball(ctx context.Context, to io.Writer, root *os.Root, contents *Contents, bundle []byte) error {
 	buffered := bufio.NewWriterSize(to, bufferBytes)
-	compressed := gzip.NewWriter(buffered)
+	compressed := blockgzip.NewWriter(buffered)
 	archive := tar.NewWriter(compressed)
 	if err := writeBytes(archive, manifest.FileName, contents.Encoded); err != nil {
 		return err

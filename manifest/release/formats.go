@@ -15,6 +15,8 @@ import (
 
 	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/gzip"
+
+	"github.com/rulith-dev/rulith/internal/blockgzip"
 )
 
 const (
@@ -55,6 +57,8 @@ func readEntries(archive *meter, each func(entry) error) error {
 		return err
 	case len(head) == 512 && string(head[257:262]) == "ustar":
 		return readTar(stream, each)
+	case blockgzip.Marked(head):
+		return readTar(blockgzip.NewReader(stream), each)
 	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
 		inflated, err := gzip.NewReader(stream)
 		if err != nil {
