@@ -142,18 +142,18 @@ func (b *block) inflate() error {
 		return err
 	}
 	b.inflater.Multistream(false)
-	for size := 0; size <= blockSize; {
-		n, err := b.inflater.Read(b.content[size:])
-		size += n
-		if errors.Is(err, io.EOF) && size <= blockSize && member.Len() == 0 {
-			b.unread = b.content[:size]
-			return nil
-		} else if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return err
-		}
+	var size, n int
+	var err error
+	for ; err == nil && size <= blockSize; size += n {
+		n, err = b.inflater.Read(b.content[size:])
 	}
-	// It is not what its header says, so another gzip would read something else.
-	return gzip.ErrChecksum
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	if size > blockSize || member.Len() > 0 {
+		// It is not what its header says, so another gzip would read something else.
+		return gzip.ErrChecksum
+	}
+	b.unread = b.content[:size]
+	return nil
 }
