@@ -1,6 +1,7 @@
 package running
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -23,15 +24,17 @@ type Ended struct {
 // that is gone. An error does not keep it from ending the rest.
 func End(ctx context.Context, l folders.Layout, pick func(Command) bool) (Ended, error) {
 	ended := Ended{Stopped: []proctree.Process{}, Survivors: []proctree.Process{}}
-	commands, err := picked(l, pick)
+	commands, unread := picked(l, pick)
+	var err error
 	for _, c := range commands {
 		stopped, survivors, endErr := proctree.End(ctx, c.Root, c.Worker)
 		ended.Stopped, ended.Survivors = append(ended.Stopped, stopped...), append(ended.Survivors, survivors...)
 		err = errors.Join(err, endErr)
 	}
-	found, tidyErr := tidy(l, pick)
+	left, stillUnread := read(l)
+	found, tidyErr := tidy(left, pick)
 	ended.SetAside = found
-	return ended, errors.Join(err, tidyErr)
+	return ended, errors.Join(cmp.Or(unread, stillUnread), err, tidyErr)
 }
 
 // Processes is what End would stop now.
@@ -58,13 +61,4 @@ func picked(l folders.Layout, pick func(Command) bool) (commands []Command, err 
 		}
 	}
 	return commands, err
-}
-
-// hasStrays says whether jobs have outlived a keeper that was killed.
-func (c Command) hasStrays() bool {
-	if c.Isolated {
-		return false
-	}
-	strays, _ := proctree.Below(c.Root)
-	return len(strays) > 0
 }

@@ -4,18 +4,21 @@
 //
 // A command is entered before it runs, and only then is its access checked a
 // last time. Whoever ends access does so first, and reads the register second.
-// So no command slips between the two.
+// So no command slips between the two. Nor does one whose entry cannot be read:
+// that is an error for every reader, beside the entries that can.
 package running
 
 import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
 
+	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/internal/proctree"
 	"github.com/rulith-dev/rulith/internal/protect"
@@ -106,42 +109,6 @@ func List(l folders.Layout) ([]Command, error) {
 	return alive, err
 }
 
-// Tidy does what owners could not, being killed or having failed: it sets aside
-// what their commands planted in a repository, and drops their entries.
-func Tidy(l folders.Layout) ([]gitguard.Finding, error) {
-	return tidy(l, func(Command) bool { return true })
-}
-
-// TidyFor is Tidy before a command in project, which may be "". A sweep that
-// fails is an error only if it is of that project, or one within or around it.
-func TidyFor(l folders.Layout, project string) ([]gitguard.Finding, error) {
-	return tidy(l, func(c Command) bool {
-		return project != "" && (folders.Within(project, c.Git.Project) || folders.Within(c.Git.Project, project))
-	})
-}
-
-func tidy(l folders.Layout, failureMatters func(Command) bool) ([]gitguard.Finding, error) {
-	all, err := read(l)
-	var findings []gitguard.Finding
-	for _, c := range all {
-		if c.Root.Alive() || c.Owner.Alive() && !c.Returned || c.hasStrays() {
-			continue
-		}
-		if c.Git != nil {
-			found, sweepErr := c.Git.Sweep()
-			findings = append(findings, found...)
-			if sweepErr != nil {
-				if failureMatters(c) {
-					err = errors.Join(err, sweepErr)
-				}
-				continue
-			}
-		}
-		_ = os.Remove(c.path)
-	}
-	return findings, err
-}
-
 func read(l folders.Layout) ([]Command, error) {
 	entries, err := os.ReadDir(folder(l))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -152,18 +119,36 @@ func read(l folders.Layout) ([]Command, error) {
 		if filepath.Ext(entry.Name()) != ".json" {
 			continue
 		}
-		c := Command{path: filepath.Join(folder(l), entry.Name())}
-		text, readErr := os.ReadFile(c.path)
-		switch {
-		case errors.Is(readErr, fs.ErrNotExist):
-		case readErr != nil:
-			err = errors.Join(err, readErr)
-		case json.Unmarshal(text, &c) != nil:
-			// Only a power cut leaves half an entry.
-			_ = os.Remove(c.path)
-		case c.Format == format:
+		c, readErr := readEntry(filepath.Join(folder(l), entry.Name()))
+		if readErr == nil {
 			commands = append(commands, c)
+		} else if !errors.Is(readErr, fs.ErrNotExist) {
+			err = errors.Join(err, readErr)
 		}
 	}
 	return commands, err
+}
+
+// readEntry is fs.ErrNotExist for a command that has left the register.
+func readEntry(path string) (Command, error) {
+	c := Command{path: path}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return c, err
+	}
+	// A newer format may not fit Command, yet still gives its name.
+	err = json.Unmarshal(text, &c)
+	if _, torn := errors.AsType[*json.SyntaxError](err); torn {
+		// Only a power cut leaves half an entry, and no command has outlived that.
+		_ = os.Remove(path)
+		return c, fs.ErrNotExist
+	}
+	if c.Format != format {
+		err = fmt.Errorf("it has the format %.40q, and this rulith reads %q", c.Format, format)
+	}
+	if err != nil {
+		return c, fault.New(fault.Failed, "a command that may still be running cannot be looked after, because its entry %s cannot be read: %w", path, err).
+			Hint("use the newer rulith that started it; or restart the computer, check the project's git hooks and config, and delete that file")
+	}
+	return c, nil
 }

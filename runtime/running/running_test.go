@@ -5,8 +5,10 @@ package running
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
+	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/runtime/gitguard"
 )
@@ -68,4 +70,46 @@ func TestAFailedSweepRefusesOnlyItsOwnProject(t *testing.T) {
 	must(t, os.Remove(index))
 	_, err := TidyFor(l, c.Project)
 	must(t, err)
+}
+
+func TestAnEntryThatCannotBeReadFailsEveryReaderAndStays(t *testing.T) {
+	every := func(Command) bool { return true }
+	for text, cause := range map[string]string{
+		`{"format":"rulith-command/2","agent":"default"}`:      `"rulith-command/2"`,
+		`{"root":"another shape","format":"rulith-command/2"}`: `"rulith-command/2"`,
+		`{"format":"rulith-command/1","root":"damaged"}`:       "root",
+		`{}`: `the format ""`,
+	} {
+		l, c, _ := ended(t)
+		path := filepath.Join(folder(l), "1-OTHER.json")
+		must(t, os.WriteFile(path, []byte(text), 0o600))
+		errs := map[string]error{}
+		_, errs["List"] = List(l)
+		_, errs["Processes"] = Processes(l, every)
+		_, errs["TidyFor"] = TidyFor(l, "")
+		_, errs["Tidy"] = Tidy(l)
+		must(t, c.HandOver())
+		_, errs["End"] = End(t.Context(), l, every)
+		for reader, err := range errs {
+			if err == nil || strings.Count(err.Error(), path) != 1 || !strings.Contains(err.Error(), cause) || fault.From(err).Fix() == "" {
+				t.Errorf("%s with %s: %v", reader, text, err)
+			}
+		}
+		if left, _ := filepath.Glob(filepath.Join(folder(l), "*")); len(left) != 1 || left[0] != path {
+			t.Errorf("with %s, End must keep that entry and see to the other; left: %v", text, left)
+		}
+	}
+}
+
+func TestAnEntryThatAPowerCutToreIsDropped(t *testing.T) {
+	for _, text := range []string{"", `{"format":"rulith-comm`, "\x00\x00\x00"} {
+		l, c, _ := ended(t)
+		must(t, os.WriteFile(c.path, []byte(text), 0o600))
+		if _, err := List(l); err != nil {
+			t.Errorf("%q: %v", text, err)
+		}
+		if _, err := os.Stat(c.path); err == nil {
+			t.Errorf("%q stayed", text)
+		}
+	}
 }

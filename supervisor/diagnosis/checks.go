@@ -47,36 +47,36 @@ func agentSettings(l folders.Layout) check.Result {
 	if err != nil {
 		return check.Failed("settings", err)
 	}
-	var found findings
+	var found check.Findings
 	for _, agent := range agents {
 		s, err := settings.Load(l.Settings(agent))
 		if err != nil {
-			found.add(check.Fail, fault.From(err).Cause(), fault.From(err).Fix())
+			found.AddError(check.Fail, err)
 		}
 		for _, key := range s.Isolation.Unknown {
-			found.add(check.Warn, fmt.Sprintf("%s in %s has no effect", key, l.Settings(agent)), "correct its spelling, or remove it")
+			found.Add(check.Warn, fmt.Sprintf("%s in %s has no effect", key, l.Settings(agent)), "correct its spelling, or remove it")
 		}
 	}
-	return found.result("settings", "every Agent's settings are valid")
+	return found.Result("settings", "every Agent's settings are valid")
 }
 
 func roles(ctx context.Context, l folders.Layout) check.Result {
-	var found findings
+	var found check.Findings
 	status, err := control.Report(ctx, l)
 	if err != nil {
 		grade := check.Warn
 		if status.Supervisor.ExitCode != 0 || fault.CodeOf(err) != fault.Absent {
 			grade = check.Fail
 		}
-		found.add(grade, fault.From(err).Cause(), fault.From(err).Fix())
-		return found.result("roles", "")
+		found.AddError(grade, err)
+		return found.Result("roles", "")
 	}
 	// The supervisor can be confined where this process is not, or have tested before a repair.
 	if refused := status.Sandbox; refused != nil {
-		found.add(check.Warn, "the running supervisor found that commands cannot be isolated ("+refused.Reason+")", refused.Fix)
+		found.Add(check.Warn, "the running supervisor found that commands cannot be isolated ("+refused.Reason+")", refused.Fix)
 	}
 	if trouble := status.Supervisor.Trouble; trouble.Reason != "" {
-		found.add(check.Warn, trouble.Reason, trouble.Fix)
+		found.Add(check.Warn, trouble.Reason, trouble.Fix)
 	}
 	for _, agent := range status.Agents {
 		for _, name := range control.RoleNames() {
@@ -87,11 +87,11 @@ func roles(ctx context.Context, l folders.Layout) check.Result {
 			}
 			switch {
 			case role.State == control.Blocked, role.State == control.Restarting:
-				found.add(check.Fail, detail, role.Fix)
+				found.Add(check.Fail, detail, role.Fix)
 			case role.State == control.NeedsSetup, role.Overdue:
-				found.add(check.Warn, detail, role.Fix)
+				found.Add(check.Warn, detail, role.Fix)
 			}
 		}
 	}
-	return found.result("roles", "no role is blocked, crashing or waiting for settings")
+	return found.Result("roles", "no role is blocked, crashing or waiting for settings")
 }

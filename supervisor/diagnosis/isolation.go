@@ -6,7 +6,6 @@ import (
 	"runtime"
 
 	"github.com/rulith-dev/rulith/internal/check"
-	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/internal/settings"
 	"github.com/rulith-dev/rulith/manifest/installed"
@@ -35,34 +34,34 @@ func isolation(ctx context.Context, l folders.Layout, record *installed.Record, 
 }
 
 func (f isolationFacts) result() check.Result {
-	var found findings
+	var found check.Findings
 	for _, agent := range f.off {
 		command := "rulith isolation on"
 		if agent != folders.DefaultAgent {
 			command += " --agent " + agent
 		}
-		found.add(check.Warn, fmt.Sprintf("isolation is off for Agent %s, so its commands can read credentials", agent), "run `"+command+"`")
+		found.Add(check.Warn, fmt.Sprintf("isolation is off for Agent %s, so its commands can read credentials", agent), "run `"+command+"`")
 	}
 	limit := f.worker.Limit()
 	if limit != nil {
-		found.add(check.Warn, limit.Reason, limit.Fix)
+		found.Add(check.Warn, limit.Reason, limit.Fix)
 	}
 	if f.selfTest != nil {
-		found.add(check.Fail, fault.From(f.selfTest).Cause(), fault.From(f.selfTest).Fix())
-		return found.result("isolation", "")
+		found.AddError(check.Fail, f.selfTest)
+		return found.Result("isolation", "")
 	}
-	found.add(check.OK, "a sandboxed command could not read the decoy credential", "")
+	found.Add(check.OK, "a sandboxed command could not read the decoy credential", "")
 	for _, gap := range f.gaps {
 		// Only on Linux can a gap be closed. Elsewhere it is the same on every computer, and no fault of this one.
 		if f.goos == "linux" {
-			found.add(check.Warn, gap, "use a newer kernel")
+			found.Add(check.Warn, gap, "use a newer kernel")
 		} else {
-			found.add(check.OK, "this system leaves open: "+gap, "")
+			found.Add(check.OK, "this system leaves open: "+gap, "")
 		}
 	}
 	if f.worker.Used && limit == nil {
-		found.add(check.OK, "the Node Worker isolates its own commands, without Rulith's extras: "+
+		found.Add(check.OK, "the Node Worker isolates its own commands, without Rulith's extras: "+
 			"it does not hide your other secrets, close the host's sockets or guard git's hooks and config", "")
 	}
-	return found.result("isolation", "")
+	return found.Result("isolation", "")
 }

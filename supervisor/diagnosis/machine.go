@@ -42,7 +42,7 @@ const (
 )
 
 func disk(l folders.Layout, free func(path string) (int64, error)) check.Result {
-	var found findings
+	var found check.Findings
 	dirs := []string{l.Home, l.Data}
 	if l.IsSystem {
 		dirs = append(dirs, l.System)
@@ -54,14 +54,14 @@ func disk(l folders.Layout, free func(path string) (int64, error)) check.Result 
 		detail := fmt.Sprintf("only %s is free for %s", diskspace.Text(bytes), dir)
 		switch {
 		case err != nil:
-			found.add(check.Warn, err.Error(), "check that the disk is mounted")
+			found.Add(check.Warn, err.Error(), "check that the disk is mounted")
 		case bytes < leastSpace:
-			found.add(check.Fail, detail+", so logs and settings cannot be written", fix)
+			found.Add(check.Fail, detail+", so logs and settings cannot be written", fix)
 		case bytes < littleSpace:
-			found.add(check.Warn, detail, fix)
+			found.Add(check.Warn, detail, fix)
 		case least < 0 || bytes < least:
 			least = bytes
 		}
 	}
-	return found.result("disk", diskspace.Text(least)+" is free")
+	return found.Result("disk", diskspace.Text(least)+" is free")
 }
