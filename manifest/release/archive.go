@@ -15,9 +15,17 @@ import (
 	"github.com/rulith-dev/rulith/manifest"
 )
 
-// maxStrayBytes is how much that a signed manifest rules out is still read
-// past, in order to name the causes that come after it.
-const maxStrayBytes = 256 << 20
+const (
+	// maxStrayBytes is how much is taken in that no signature vouches for. It
+	// lets a refusal name the causes that come after the first.
+	maxStrayBytes = 256 << 20
+	// nameWeight is what a byte of a name counts toward that: content passes
+	// through, but a name stays in memory in several spellings.
+	nameWeight = 16
+)
+
+// errScouted ends a reading that has found the manifest and its signature.
+var errScouted = errors.New("scouted")
 
 // entry is one member of an archive, of whatever format.
 type entry struct {
@@ -27,19 +35,25 @@ type entry struct {
 	content io.Reader
 }
 
-// unpacker judges an archive's entries as they come.
+// unpacker judges an archive's entries as they come. It writes none before it
+// knows a trusted signature or digest. If the signature does not come first, it
+// only scouts for it, and a second unpacker reads the archive again.
 type unpacker struct {
 	source string
 	policy Policy
+	out    *staging
 	belt   *conveyor
 
-	tally  tally
-	names  manifest.Names
-	held   contents
-	count  int               // of entries other than folders
-	kept   map[string][]byte // what may turn out to be the manifest, its signature or package.json
-	signed *listing          // known early if the archive opens with it; held.top is then settled
-	stray  int64
+	tally    tally
+	names    manifest.Names
+	folders  map[string]bool // that the files' paths imply
+	held     contents
+	count    int               // of entries other than folders
+	kept     map[string][]byte // what may turn out to be the manifest, its signature or package.json
+	signed   *listing          // once it is known, held.top is settled
+	topSeen  bool
+	scouting bool
+	stray    int64
 }
 
 func readArchive(ctx context.Context, source string, p Policy, out *staging, progress Progress) (*listing, *contents, error) {
@@ -53,6 +67,9 @@ func readArchive(ctx context.Context, source string, p Policy, out *staging, pro
 		return nil, nil, err
 	}
 	size := info.Size()
+	if size > maxArchiveBytes {
+		return nil, nil, pastLimit("%s is larger than %d GiB", source, maxArchiveBytes>>30)
+	}
 	var data io.ReaderAt = f
 	if p.SHA256 != "" {
 		if data, err = pinFile(ctx, source, io.NewSectionReader(f, 0, size), p.SHA256); err != nil {
@@ -60,14 +77,19 @@ func readArchive(ctx context.Context, source string, p Policy, out *staging, pro
 		}
 	}
 
-	u := &unpacker{source: source, policy: p, belt: startConveyor(ctx, out), kept: map[string][]byte{}}
-	err = readEntries(&meter{data: data, size: size, progress: progress}, u.add)
-	if err := errors.Join(u.belt.wait(), ctx.Err()); err != nil {
+	u := &unpacker{source: source, policy: p, out: out}
+	if err := u.read(ctx, data, size, progress); err != nil {
 		return nil, nil, err
 	}
-	u.dropTop()
-	if err != nil {
-		return nil, nil, u.held.explain(u.describe(err))
+	if u.unproven() && (u.scouting || out != nil) {
+		signed, err := u.authenticate()
+		if err != nil {
+			return nil, nil, u.held.explain(fault.From(err))
+		}
+		u = &unpacker{source: source, policy: p, out: out, signed: signed, held: contents{top: u.held.top}}
+		if err := u.read(ctx, data, size, progress); err != nil {
+			return nil, nil, err
+		}
 	}
 	signed, err := u.conclude()
 	if err != nil {
@@ -77,71 +99,148 @@ func readArchive(ctx context.Context, source string, p Policy, out *staging, pro
 	return signed, &u.held, nil
 }
 
-func (u *unpacker) add(e entry) error {
-	name := e.name
-	for strings.HasPrefix(name, "./") {
-		name = name[2:]
+func (u *unpacker) read(ctx context.Context, data io.ReaderAt, size int64, progress Progress) error {
+	u.belt, u.kept, u.folders = startConveyor(ctx, u.out), map[string][]byte{}, map[string]bool{}
+	err := readEntries(&meter{ctx: ctx, data: data, size: size, progress: progress}, u.add)
+	if err := errors.Join(u.belt.wait(), ctx.Err()); err != nil {
+		return err
 	}
-	if e.mode.IsDir() {
-		// Folders are made for the files in them, so only the name matters.
-		if name = strings.TrimSuffix(name, "/"); name != "" && name != "." {
-			if err := manifest.CheckPath(name); err != nil {
-				u.refuseName(err)
-			}
-		}
-		return u.tally.addFolder()
+	u.dropTop()
+	if err != nil && !errors.Is(err, errScouted) {
+		return u.held.explain(u.describe(err))
 	}
+	return nil
+}
 
-	u.count++
-	nameErr := u.names.Add(name)
-	if nameErr == nil {
-		u.narrowTop(name)
+// unproven says that nothing vouches for the archive yet.
+func (u *unpacker) unproven() bool { return u.signed == nil && !u.policy.seals() }
+
+func (u *unpacker) add(e entry) error {
+	for strings.HasPrefix(e.name, "./") {
+		e.name = e.name[2:]
 	}
-	inner, inside := strings.CutPrefix(name, u.held.top)
-	paper := isPaper(inner) && inside && nameErr == nil && e.mode.IsRegular()
-	err := checkPaperSize(inner, e.size)
-	if !paper {
-		err = u.tally.addFile(inner, e.size)
-	}
+	// A name from a tar's extended header would keep that whole header in memory.
+	e.name = strings.Clone(e.name)
 	switch {
+	case e.mode.IsDir():
+		return u.addFolder(strings.TrimSuffix(e.name, "/"))
+	case u.scouting:
+		return u.scout(e)
+	}
+	return u.addFile(e)
+}
+
+// addFolder judges only the name: folders are made for the files in them.
+func (u *unpacker) addFolder(name string) error {
+	if err := u.tally.addFolder(); err != nil || name == "" || name == "." || u.scouting {
+		return err
+	}
+	if err := manifest.CheckPath(name); err != nil {
+		return u.skip(badName(err), nameWeight*int64(len(name)))
+	}
+	return nil
+}
+
+func (u *unpacker) addFile(e entry) error {
+	u.count++
+	weight := e.size + nameWeight*int64(len(e.name))
+	nameErr := u.names.Add(e.name)
+	if nameErr == nil {
+		u.narrowTop(e.name)
+		weight += nameWeight * u.implyFolders(e.name)
+	}
+	inner, inside := strings.CutPrefix(e.name, u.held.top)
+	paper := isPaper(inner) && inside && nameErr == nil && e.mode.IsRegular()
+	switch err := u.measure(inner, e.size, paper); {
 	case err != nil:
 		return err
+	case len(u.folders) > manifest.MaxFiles:
+		return tooManyFolders()
 	case nameErr != nil:
-		u.refuseName(nameErr)
-		return u.skip(e)
+		return u.skip(badName(nameErr), weight)
 	case !e.mode.IsRegular():
-		u.held.problems = append(u.held.problems, irregular(name, e.mode))
-		return u.skip(e)
-	case u.signed != nil && !paper:
+		return u.skip(irregular(e.name, e.mode), weight)
+	case u.signed != nil && paper:
+		return nil
+	case u.signed != nil:
 		if kind := u.ruledOut(inner, inside, e.size); kind != "" {
-			u.held.problems = append(u.held.problems, problem{kind: kind, name: name})
-			return u.skip(e)
+			return u.skip(problem{kind: kind, name: e.name}, weight)
+		}
+	case u.unproven() && !paper:
+		// Hashing alone harms nothing, and spares most archives a second reading.
+		if u.stray += weight; u.out != nil || u.stray > maxStrayBytes {
+			u.scouting = true
+			return nil
 		}
 	}
 
 	if paper || inner == npmPackageFile && e.size <= maxNpmPackageBytes {
-		text := make([]byte, e.size)
-		if _, err := io.ReadFull(e.content, text); err != nil {
+		if err := u.keep(e); err != nil {
 			return err
 		}
-		u.kept[name], e.content = text, bytes.NewReader(text)
+		e.content = bytes.NewReader(u.kept[e.name])
 	}
 	if paper && u.opensSigned() {
-		if u.signed, err = u.authenticate(); err != nil {
-			return err
-		}
+		var err error
+		u.signed, err = u.authenticate()
+		return err
 	}
-	f := &found{name: name, size: e.size, executable: e.mode&0o100 != 0}
+	if u.unproven() && u.out != nil {
+		return nil
+	}
+	f := &found{name: e.name, size: e.size, executable: e.mode&0o100 != 0}
 	u.held.files = append(u.held.files, f)
 	return u.belt.load(f, e.content)
+}
+
+// scout keeps the manifest and its signature, and of all else only the count.
+func (u *unpacker) scout(e entry) error {
+	if manifest.CheckPath(e.name) == nil {
+		u.narrowTop(e.name)
+	}
+	inner, inside := strings.CutPrefix(e.name, u.held.top)
+	paper := isPaper(inner) && inside && e.mode.IsRegular() && u.kept[e.name] == nil
+	err := u.measure(inner, e.size, paper)
+	if err == nil && paper {
+		err = u.keep(e)
+	}
+	// A top folder is certain only at the end, and the lack of one at once.
+	if err == nil && u.kept[manifest.FileName] != nil && (u.kept[manifest.BundleName] != nil || u.policy.Bundle != "") {
+		return errScouted
+	}
+	return err
+}
+
+func (u *unpacker) measure(name string, size int64, paper bool) error {
+	if paper {
+		return checkPaperSize(name, size)
+	}
+	return u.tally.addFile(name, size)
+}
+
+func (u *unpacker) keep(e entry) error {
+	u.kept[e.name] = make([]byte, e.size)
+	_, err := io.ReadFull(e.content, u.kept[e.name])
+	return err
+}
+
+// implyFolders notes the folders above a file, and gives the length of the new ones' paths.
+func (u *unpacker) implyFolders(name string) (length int64) {
+	for {
+		if name = name[:max(strings.LastIndexByte(name, '/'), 0)]; name == "" || u.folders[name] {
+			return length
+		}
+		u.folders[name] = true
+		length += int64(len(name))
+	}
 }
 
 // narrowTop keeps held.top the one folder that all names so far lie in.
 func (u *unpacker) narrowTop(name string) {
 	switch {
 	case u.signed != nil:
-	case len(u.held.files) == 0:
-		u.held.top = name[:strings.IndexByte(name, '/')+1]
+	case !u.topSeen:
+		u.held.top, u.topSeen = name[:strings.IndexByte(name, '/')+1], true
 	case !strings.HasPrefix(name, u.held.top):
 		u.held.top = ""
 	}
@@ -149,7 +248,7 @@ func (u *unpacker) narrowTop(name string) {
 
 // opensSigned says whether the entries so far are the manifest and its signature, and no other.
 func (u *unpacker) opensSigned() bool {
-	if u.policy.seals() || u.signed != nil || u.kept[u.held.top+manifest.FileName] == nil {
+	if !u.unproven() || u.kept[u.held.top+manifest.FileName] == nil {
 		return false
 	}
 	if u.kept[u.held.top+manifest.BundleName] != nil {
@@ -170,14 +269,14 @@ func (u *unpacker) ruledOut(name string, inside bool, size int64) string {
 	return ""
 }
 
-func (u *unpacker) refuseName(err error) {
-	u.held.problems = append(u.held.problems, problem{kind: "bad name", name: err.Error()})
-}
+func badName(err error) problem { return problem{kind: "bad name", name: err.Error()} }
 
-func (u *unpacker) skip(e entry) error {
-	if u.stray += e.size; u.stray > maxStrayBytes {
-		return fault.New(fault.Unverified, "%s holds over %d MiB that cannot belong to it, and was read no further",
-			u.source, maxStrayBytes>>20).Hint(freshCopyHint)
+// skip notes why an entry is passed over.
+func (u *unpacker) skip(p problem, weight int64) error {
+	u.held.problems = append(u.held.problems, p)
+	if u.stray += weight; u.stray > maxStrayBytes {
+		return fault.New(fault.Unverified, "%s holds too much that cannot belong to it (over %d MiB, or %d MiB of names), and was read no further",
+			u.source, maxStrayBytes>>20, maxStrayBytes/nameWeight>>20).Hint(freshCopyHint)
 	}
 	return u.belt.ctx.Err()
 }

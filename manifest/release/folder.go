@@ -38,7 +38,12 @@ const freshCopyHint = "get a fresh copy from its publisher, or make the release 
 
 // belowTop is the one folder that dir holds, if it holds nothing else.
 func belowTop(dir string) string {
-	if entries, err := os.ReadDir(dir); err == nil && len(entries) == 1 && entries[0].IsDir() {
+	f, err := os.Open(dir)
+	if err != nil {
+		return dir
+	}
+	defer f.Close()
+	if entries, err := f.ReadDir(2); err == nil && len(entries) == 1 && entries[0].IsDir() {
 		return filepath.Join(dir, entries[0].Name())
 	}
 	return dir

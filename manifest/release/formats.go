@@ -5,10 +5,12 @@ import (
 	"archive/zip"
 	"bufio"
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"path"
 	"slices"
 	"strings"
@@ -17,6 +19,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/rulith-dev/rulith/internal/blockgzip"
+	"github.com/rulith-dev/rulith/manifest"
 )
 
 const (
@@ -24,27 +27,34 @@ const (
 	// for each entry. Without a bound they would be a bomb that no size declares.
 	tarOverhead      = 16 << 20
 	tarEntryOverhead = 4 << 10
-	// maxZipIndex bounds the memory that a zip's list of names can take.
-	maxZipIndex = 64 << 20
+	// maxZipIndex and maxZipEntries bound the memory that a zip's list of names can take.
+	maxZipIndex   = 64 << 20
+	maxZipEntries = 2*manifest.MaxFiles + 2
 )
 
 var errUnknownFormat = errors.New("is not a .tar.gz, .tar or .zip archive")
 
 // meter is an archive's bytes, counted as they are read.
 type meter struct {
+	ctx        context.Context
 	data       io.ReaderAt
 	size, done int64
-	limit      int64 // of done, while it is above zero
 	progress   Progress
+	watch      func(read []byte) error // if set, may refuse each read
 }
 
 func (m *meter) ReadAt(p []byte, offset int64) (int, error) {
-	if m.limit > 0 && m.done > m.limit {
-		return 0, pastLimit("its list of names is larger than %d MiB", m.limit>>20)
+	if err := m.ctx.Err(); err != nil {
+		return 0, err
 	}
 	n, err := m.data.ReadAt(p, offset)
 	m.done += int64(n)
 	m.progress(min(m.done, m.size), m.size)
+	if m.watch != nil {
+		if err := m.watch(p[:n]); err != nil {
+			return 0, err
+		}
+	}
 	return n, err
 }
 
@@ -56,15 +66,15 @@ func readEntries(archive *meter, each func(entry) error) error {
 	case err != nil && !errors.Is(err, io.EOF):
 		return err
 	case len(head) == 512 && string(head[257:262]) == "ustar":
-		return readTar(stream, each)
+		return readTar(archive, stream, each)
 	case blockgzip.Marked(head):
-		return readTar(blockgzip.NewReader(stream), each)
+		return readTar(archive, blockgzip.NewReader(stream), each)
 	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
 		inflated, err := gzip.NewReader(stream)
 		if err != nil {
 			return err
 		}
-		return readTar(inflated, each)
+		return readTar(archive, inflated, each)
 	case bytes.HasPrefix(head, []byte("PK")):
 		return readZip(archive, each)
 	case len(head) == 0:
@@ -75,8 +85,28 @@ func readEntries(archive *meter, each func(entry) error) error {
 	return errUnknownFormat
 }
 
-func readTar(stream io.Reader, each func(entry) error) error {
-	budget := &io.LimitedReader{R: stream, N: tarOverhead}
+// counter counts the bytes that are read through it.
+type counter struct {
+	io.Reader
+	n int64
+}
+
+func (c *counter) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	c.n += int64(n)
+	return n, err
+}
+
+func readTar(archive *meter, stream io.Reader, each func(entry) error) error {
+	yield := &counter{Reader: stream}
+	// Empty gzip members and deflate blocks take time, and yield nothing to count.
+	archive.watch = func([]byte) error {
+		if archive.done > 2*yield.n+tarOverhead {
+			return tooMuchPadding()
+		}
+		return nil
+	}
+	budget := &io.LimitedReader{R: yield, N: tarOverhead}
 	members := tar.NewReader(budget)
 	for {
 		header, err := members.Next()
@@ -93,17 +123,26 @@ func readTar(stream io.Reader, each func(entry) error) error {
 		}
 		switch {
 		case budget.N <= 0:
-			return pastLimit("it has over %d MiB of headers or padding", tarOverhead>>20)
+			return tooMuchPadding()
 		case ended, err != nil && !errors.Is(err, tar.ErrInsecurePath):
 			return err
 		case header.Typeflag == tar.TypeXGlobalHeader: // git archive's commit id
 			continue
 		}
-		budget.N += header.Size + tarEntryOverhead
+		left := budget.N
+		budget.N = math.MaxInt64 // the entry's size bounds its content
 		if err := each(entry{header.Name, tarMode(header), header.Size, members}); err != nil {
 			return err
 		}
+		if _, err := io.Copy(io.Discard, members); err != nil {
+			return err
+		}
+		budget.N = left + tarEntryOverhead
 	}
+}
+
+func tooMuchPadding() error {
+	return pastLimit("it has over %d MiB of headers or padding", tarOverhead>>20)
 }
 
 func tarMode(header *tar.Header) fs.FileMode {
@@ -123,13 +162,26 @@ func tarMode(header *tar.Header) fs.FileMode {
 }
 
 func readZip(archive *meter, each func(entry) error) error {
-	archive.limit = maxZipIndex
+	// Package zip reads the whole index at once, whatever count the archive declares.
+	entries := 0
+	archive.watch = func(read []byte) error {
+		if entries += bytes.Count(read, []byte("PK\x01\x02")); entries > maxZipEntries {
+			return pastLimit("it holds more than %d files or folders", manifest.MaxFiles)
+		}
+		if archive.done > maxZipIndex {
+			return pastLimit("its list of names is larger than %d MiB", maxZipIndex>>20)
+		}
+		return nil
+	}
 	index, err := zip.NewReader(archive, archive.size)
-	archive.limit, archive.done = 0, 0
+	archive.watch, archive.done = nil, 0
 	if errors.Is(err, zip.ErrFormat) {
 		return io.ErrUnexpectedEOF // its index is the last thing in a zip
 	}
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
+		return err
+	}
+	if err := checkZipSizes(index, archive.size); err != nil {
 		return err
 	}
 	buffered := bufio.NewReaderSize(nil, 64<<10)
@@ -147,6 +199,22 @@ func readZip(archive *meter, each func(entry) error) error {
 		if err := readZipMember(member, each); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// checkZipSizes bounds the compressed bytes that will be read, as readTar does.
+func checkZipSizes(index *zip.Reader, size int64) error {
+	left, padding := uint64(size), uint64(0)
+	for _, f := range index.File {
+		if f.CompressedSize64 > left {
+			return errors.New("its entries overlap, or reach past its end")
+		}
+		left -= f.CompressedSize64
+		padding += f.CompressedSize64 - min(f.CompressedSize64, 2*f.UncompressedSize64+tarEntryOverhead)
+	}
+	if padding > tarOverhead {
+		return tooMuchPadding()
 	}
 	return nil
 }

@@ -7,26 +7,34 @@ import (
 	"github.com/rulith-dev/rulith/manifest"
 )
 
+// maxArchiveBytes leaves room for the headers of the largest release, uncompressed.
+const maxArchiveBytes = 6 << 30
+
 // tally counts a release against the limits by the sizes that it declares, so
 // that one past them is refused before those bytes are read.
-type tally struct{ files, folders, bytes atomic.Int64 }
+type tally struct{ files, folders, bytes, names atomic.Int64 }
 
 func (t *tally) addFile(name string, size int64) error {
 	if t.files.Add(1) > manifest.MaxFiles {
 		return pastLimit("it holds more than %d files", manifest.MaxFiles)
 	}
 	if size < 0 || size > manifest.MaxBytes || t.bytes.Add(size) > manifest.MaxBytes {
-		return pastLimit("with %s it unpacks to more than %d GiB", name, manifest.MaxBytes>>30)
+		return pastLimit("with %.200s it unpacks to more than %d GiB", name, manifest.MaxBytes>>30)
+	}
+	if t.names.Add(int64(len(name))) > manifest.MaxManifestBytes {
+		return pastLimit("its paths alone would make a manifest larger than %d MiB", manifest.MaxManifestBytes>>20)
 	}
 	return nil
 }
 
 func (t *tally) addFolder() error {
 	if t.folders.Add(1) > manifest.MaxFiles {
-		return pastLimit("it holds more than %d folders", manifest.MaxFiles)
+		return tooManyFolders()
 	}
 	return nil
 }
+
+func tooManyFolders() error { return pastLimit("it holds more than %d folders", manifest.MaxFiles) }
 
 func checkPaperSize(name string, size int64) error {
 	if limit := paperLimit(name); size < 0 || size > limit {
