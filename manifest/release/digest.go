@@ -4,27 +4,60 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/rulith-dev/rulith/internal/fault"
 )
 
 // ParseDigest reads a SHA-256 as people paste it: in either case, after
-// "sha256:", or as a whole line of sha256sum, shasum --tag or openssl.
+// "sha256:", or as all that sha256sum, shasum, openssl, certutil or
+// Get-FileHash prints for one file.
 func ParseDigest(text string) (string, error) {
-	words := strings.Fields(strings.ToLower(strings.TrimPrefix(text, "\ufeff")))
-	if len(words) > 0 && !strings.Contains(strings.TrimSpace(text), "\n") {
-		for _, word := range []string{words[0], words[len(words)-1]} {
-			// sha256sum starts the line with a backslash when it has escaped the file's name.
-			word = strings.TrimPrefix(strings.TrimPrefix(word, `\`), "sha256:")
-			if sum, err := hex.DecodeString(word); err == nil && len(sum) == sha256.Size {
-				return word, nil
-			}
+	// Of a UTF-16 file, a shell's $(cat FILE) leaves the ASCII and the two bytes of the mark.
+	text = strings.TrimLeft(strings.ToValidUTF8(text, ""), "\ufeff")
+	var digests []string
+	for line := range strings.Lines(strings.ToLower(text)) {
+		if digest := digestIn(line); digest != "" {
+			digests = append(digests, digest)
 		}
 	}
-	return "", fault.New(fault.Usage, "--sha256 needs one digest of 64 hexadecimal digits, not %.80q", text).
-		Hint("give the digest that the publisher states, as `sha256sum` prints it")
+	if len(digests) == 1 {
+		return digests[0], nil
+	}
+	if len(digests) > 1 {
+		return "", fault.New(fault.Usage, "--sha256 needs one digest, and was given a list of %d", len(digests)).
+			Hint("give only the line that names this archive")
+	}
+	refusal := fault.New(fault.Usage, "--sha256 needs one digest of 64 hexadecimal digits, not %.80q", text)
+	if other := hexRun.FindString(text); other != "" && len(other) != 2*sha256.Size {
+		refusal.Detail(fmt.Sprintf("that has %d digits: it is cut short, or another algorithm's", len(other)))
+	}
+	return "", refusal.Hint("give the digest itself, as `sha256sum FILE` or `certutil -hashfile FILE SHA256` prints it")
+}
+
+var hexRun = regexp.MustCompile(`[[:xdigit:]]{32,}`)
+
+func digestIn(line string) string {
+	words := strings.Fields(line)
+	if len(words) == 0 {
+		return ""
+	}
+	// An older certutil puts a space after each byte.
+	places := []string{words[0], strings.Join(words, "")}
+	if len(words) > 1 && words[0] == "sha256" {
+		places = append(places, words[1]) // a row of Get-FileHash
+	}
+	for _, word := range append(places, words[len(words)-1]) {
+		// sha256sum starts the line with a backslash when it has escaped the file's name.
+		word = strings.TrimPrefix(strings.TrimPrefix(word, `\`), "sha256:")
+		if sum, err := hex.DecodeString(word); err == nil && len(sum) == sha256.Size {
+			return word
+		}
+	}
+	return ""
 }
 
 const blockSize = 64 << 10

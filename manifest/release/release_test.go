@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -106,6 +107,57 @@ func TestAStrangersArchiveIsNotUnpacked(t *testing.T) {
 			t.Errorf("read %d bytes before refusing", read)
 		}
 	}
+}
+
+func TestNothingIsWrittenBeforeTheSignatureHolds(t *testing.T) {
+	files, p := signed(t, map[string]string{"a": noise(12 << 20), "b/c": noise(1 << 20)})
+	_, stranger := signed(t, sample())
+	for _, top := range []string{"", "top/"} {
+		source, dir := save(t, tarOf(t, members(files, top, false))), filepath.Join(t.TempDir(), "staged")
+		_, err := release.Stage(t.Context(), source, dir, stranger, func(int64, int64) {
+			if written, _ := os.ReadDir(dir); len(written) > 0 {
+				t.Fatalf("%v is written", written)
+			}
+		})
+		wantFault(t, err, fault.Unverified)
+		accept(t, source, p, files)
+	}
+}
+
+func TestAnArchiveThatOpensWithItsSignatureIsReadOnce(t *testing.T) {
+	files, p := signed(t, map[string]string{"a": noise(1 << 20)})
+	dir, furthest := filepath.Join(t.TempDir(), "staged"), int64(0)
+	t.Cleanup(func() { must(t, release.Remove(dir)) })
+	_, err := release.Stage(t.Context(), save(t, tarOf(t, members(files, "top/", true))), dir, p, func(done, _ int64) {
+		if done < furthest {
+			t.Errorf("went back from %d to %d", furthest, done)
+		}
+		furthest = done
+	})
+	must(t, err)
+}
+
+func TestAnArchiveThatChangesAfterItsSignatureIsRefused(t *testing.T) {
+	files, p := signed(t, map[string]string{"a": noise(1 << 20)})
+	data := tarOf(t, members(files, "top/", false))
+	source := save(t, data)
+	data[len(data)/2]++
+	_, err := release.Stage(t.Context(), source, filepath.Join(t.TempDir(), "staged"), p, func(done, total int64) {
+		if done == total {
+			must(t, os.WriteFile(source, data, 0o644))
+		}
+	})
+	wantFault(t, err, fault.Unverified, "changed   a")
+}
+
+func TestAReleaseMayBeginWithAnotherInAFolder(t *testing.T) {
+	inner, _ := signed(t, map[string]string{"x": "x"})
+	files := map[string]string{"a/0": "0"}
+	for name, content := range inner {
+		files["a/"+name] = content
+	}
+	files, p := signed(t, files)
+	accept(t, save(t, tarOf(t, members(files, "", false))), p, files)
 }
 
 func TestBadEntries(t *testing.T) {
@@ -239,15 +291,36 @@ func TestAnArchiveThatChangesAfterItsDigestIsRefused(t *testing.T) {
 
 func TestParseDigest(t *testing.T) {
 	want := digest(nil)
-	for _, text := range []string{strings.ToUpper(want), "sha256:" + want, want + "  a b.tgz\r\n", "\ufeff" + want + " *a", `\` + want + `  a\\b`, "SHA256 (a) = " + want} {
+	upper, spaced := strings.ToUpper(want), regexp.MustCompile("..").ReplaceAllString(want, "$0 ")
+	certutil := "SHA256 hash of a b.tgz:\r\n%s\r\nCertUtil: -hashfile command completed successfully.\r\n"
+	table := "\r\nAlgorithm       Hash    Path\r\n---------       ----    ----\r\nSHA256          %s       C:\\a b.tgz\r\n\r\n"
+	for _, text := range []string{
+		upper, "sha256:" + want, want + "  a b.tgz\r\n", "\ufeff" + want + " *a", `\` + want + `  a\\b`, "SHA256 (a) = " + want,
+		want + "  " + digest([]byte("a name")), spaced, fmt.Sprintf(certutil, want), fmt.Sprintf(certutil, spaced), fmt.Sprintf(table, upper),
+		"Algorithm : SHA256\r\nHash      : " + upper + "\r\nPath      : C:\\a.tgz\r\n", "\xff\xfe" + upper + "\r", "\xff\xfe" + fmt.Sprintf(table, upper),
+	} {
 		if got, err := release.ParseDigest(text); got != want {
 			t.Errorf("%q: %q, %v", text, got, err)
 		}
 	}
-	for _, text := range []string{"", " ", want[2:], want + "00", "z" + want[1:], want + "  a\n" + want + "  b"} {
+	for text, cause := range map[string]string{
+		"": "64 hex", " ": "64 hex", "a.tgz.sha256": "the digest itself", want[2:]: "62 digits", want + "00": "66 digits", "z" + want[1:]: "63 digits",
+		want + "  a\n" + want + "  b": "a list of 2", fmt.Sprintf(certutil, want[:40]): "40 digits", fmt.Sprintf(table, upper[:50]+"..."): "cut short",
+	} {
 		_, err := release.ParseDigest(text)
-		wantFault(t, err, fault.Usage)
+		wantFault(t, err, fault.Usage, cause)
 	}
+}
+
+func FuzzParseDigest(f *testing.F) {
+	f.Add("SHA256  " + digest(nil) + " a\r\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		got, err := release.ParseDigest(text)
+		given := strings.Join(strings.Fields(strings.ToLower(strings.ToValidUTF8(text, ""))), "")
+		if again, _ := release.ParseDigest(got); err == nil && (len(got) != 64 || again != got || !strings.Contains(given, got)) {
+			t.Errorf("%q became %q", text, got)
+		}
+	})
 }
 
 func TestStageKeepsAFolderThatIsThere(t *testing.T) {
