@@ -32,7 +32,7 @@ func (a *app) readValue(ctx context.Context, prompt string, limit int64) (string
 		return "", err
 	}
 	if int64(len(data)) > limit {
-		return "", fault.New(fault.Usage, "standard input is larger than the limit of %d KiB", limit>>10).Hint("give a shorter value")
+		return "", fault.New(fault.Usage, "standard input is larger than the limit of %s", textfile.Size(limit)).Hint("give a shorter value")
 	}
 	text, err := textfile.Decode(data)
 	if err != nil {

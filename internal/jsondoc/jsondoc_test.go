@@ -9,7 +9,7 @@ import (
 )
 
 var slips = map[string]string{
-	"":                                "line 1, column 1: the file is empty",
+	"":                                "line 1, column 1: the text is empty",
 	"{\n \"a\": \"hunter2\",\n}":      "line 2, column 16: a comma stands before",
 	"{\n \"a\": hunter2\n}":           "line 2, column 7: a value is expected",
 	"{\"é\": 1\n \"hunter2\": 2}":     "line 2, column 2: a comma or a closing bracket",
@@ -23,7 +23,7 @@ var slips = map[string]string{
 	`{} hunter2`:                      "more text follows",
 	`{"a" "hunter2"}`:                 "colon",
 	`{a: 1}`:                          "a key in double quotes",
-	`["hunter2"]`:                     "holds a list",
+	`["hunter2"]`:                     "a list stands where an object",
 	"{\"a\": 1,\n\"a\": \"hunter2\"}": `line 2, column 1: the key "a" stands twice`,
 	`{"a":` + strings.Repeat("[", 99) + strings.Repeat("]", 99) + "}": "nested more than 64",
 }

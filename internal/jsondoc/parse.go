@@ -41,7 +41,7 @@ func Parse(path string, text []byte) (*Document, error) {
 		return nil, d.Err()
 	}
 	if root.Kind != Object {
-		d.Complain(root, "the file holds %s, where an object in { } is expected", root.Kind)
+		d.Complain(root, "%s stands where an object in { } is expected", root.Kind)
 	}
 	d.Root = root
 	if err := d.Err(); err != nil {
@@ -121,10 +121,10 @@ func (d *Document) members(tokens *json.Decoder, object *Value, depth int) error
 func explain(text []byte, syntax *json.SyntaxError) (offset int, cause string) {
 	message := syntax.Error()
 	if len(bytes.TrimSpace(text)) == 0 {
-		return 0, "the file is empty; the least that it can hold is {}"
+		return 0, "the text is empty; the least that it can hold is {}"
 	}
 	if strings.Contains(message, "unexpected end") {
-		return len(text), "the file ends too early; a closing quote or bracket is missing"
+		return len(text), "the text ends too early; a closing quote or bracket is missing"
 	}
 	offset = max(int(syntax.Offset)-1, 0)
 	found, _ := utf8.DecodeRune(text[offset:])

@@ -26,7 +26,7 @@ func Read(path string, limit int64) ([]byte, error) {
 		return nil, err
 	}
 	if int64(len(data)) > limit {
-		err = fmt.Errorf("it is larger than the limit of %d KiB", limit>>10)
+		err = fmt.Errorf("it is larger than the limit of %s", Size(limit))
 	} else {
 		data, err = Decode(data)
 	}
@@ -34,6 +34,14 @@ func Read(path string, limit int64) ([]byte, error) {
 		return nil, &fs.PathError{Op: "read", Path: path, Err: err}
 	}
 	return data, nil
+}
+
+// Size spells a limit as the manual does.
+func Size(limit int64) string {
+	if limit%(1<<20) == 0 {
+		return fmt.Sprintf("%d MiB", limit>>20)
+	}
+	return fmt.Sprintf("%d KiB", limit>>10)
 }
 
 // Decode is Read for bytes that are already in memory.
