@@ -44,10 +44,11 @@ func (k *keeper) attend(p *process, crashes streak) outcome {
 	k.say("started, pid %d", p.PID())
 	k.s.update(func() {
 		r := k.role
-		if r.started {
+		r.status.PID = p.PID()
+		r.status.Starts++
+		if crashes.crashes > 0 {
 			r.status.Restarts++
 		}
-		r.started, r.status.PID = true, p.PID()
 		if k.ctx.Err() == nil && r.status.State != control.Restarting {
 			r.enter(control.Starting, control.Trouble{})
 		}

@@ -132,9 +132,11 @@ func IsolationOf(s settings.Settings) string {
 type Role struct {
 	State State `json:"state"`
 	PID   int   `json:"pid"` // 0 while there is no process
-	// Restarts counts every start but the first, and Crashes those exits that
+	// Restarts counts the starts that followed a crash. Starts counts them all,
+	// those for new settings or a new release too. Crashes counts the exits that
 	// came in a row, without a steady run between them.
 	Restarts int       `json:"restarts"`
+	Starts   int       `json:"starts"`
 	Crashes  int       `json:"crashes,omitempty"`
 	Since    time.Time `json:"since,omitzero"`
 	// Availability is the role's own word: "online" or "offline".
