@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -22,6 +23,8 @@ func (a *app) builtInRole(name string, serve func(ctx context.Context, l folders
 		Use:  name,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			// A panic would exit 2, which tells the supervisor that a Worker's settings are bad.
+			debug.SetTraceback("crash")
 			if a.agent = os.Getenv("RULITH_AGENT"); a.agent == "" {
 				return fault.New(fault.Usage, "only the supervisor starts a role").Hint("run `rulith service start`")
 			}
