@@ -3,6 +3,9 @@ package main
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -24,7 +27,8 @@ func (a *app) configSetCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "set KEY [VALUE]",
 		Short: "Change a setting, and restart the role that it concerns",
-		Long: `Change a setting, and restart the role that it concerns.
+		Long: `Change a setting, and restart the role that it concerns. If that role does not
+run afterwards, this says why; the setting is saved all the same.
 Without VALUE it is read from standard input, which keeps a secret out of the
 process list and the shell's history.
 
@@ -96,25 +100,43 @@ func (a *app) applySetting(ctx context.Context, key string, change settings.Chan
 	if err != nil {
 		return err
 	}
-	_, err = control.Reload(ctx, l)
+	roles, err := control.Apply(ctx, l, a.agent, key)
 	if err != nil && fault.CodeOf(err) != fault.Absent {
 		return fmt.Errorf("%s is saved, but the supervisor did not take it: %w", key, err)
 	}
 	result := struct {
-		Key     string `json:"key"`
-		Changed bool   `json:"changed"`
-		Applied bool   `json:"applied"`
-	}{key, changed, err == nil}
+		Key     string                  `json:"key"`
+		Changed bool                    `json:"changed"`
+		Applied bool                    `json:"applied"`
+		Roles   map[string]control.Role `json:"roles,omitempty"`
+	}{key, changed, err == nil, roles}
 	return a.report(result, func() {
 		switch {
 		case !changed:
 			a.say("%s is unchanged.", key)
 		case result.Applied:
-			a.say("%s is saved and in use.", key)
+			a.sayUptake(key, roles)
 		default:
 			a.say("%s is saved. It applies when Rulith starts.", key)
 		}
 	})
+}
+
+// sayUptake calls a setting in use only if each role that it concerns runs, or is stopped by it.
+func (a *app) sayUptake(key string, roles map[string]control.Role) {
+	stops := strings.EqualFold(key, "roles") || strings.EqualFold(key, "agent.enabled") || strings.EqualFold(key, "worker.enabled")
+	waiting := slices.DeleteFunc(slices.Sorted(maps.Keys(roles)), func(name string) bool {
+		return roles[name].State == control.Running || roles[name].State == control.Stopped && stops
+	})
+	if len(waiting) == 0 {
+		a.say("%s is saved and in use.", key)
+		return
+	}
+	a.say("%s is saved, and not in use yet.", key)
+	for _, name := range waiting {
+		a.say("  %s: %s", name, roles[name].State)
+		a.printTrouble("    ", roles[name].Trouble)
+	}
 }
 
 func (a *app) configGetCommand() *cobra.Command {
