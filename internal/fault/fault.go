@@ -80,6 +80,14 @@ func (e *Error) Cause() string {
 // Fix is the hints on one line.
 func (e *Error) Fix() string { return strings.Join(e.Hints, "; ") }
 
+// Line is the cause and the fix on one line, for a log or a list.
+func (e *Error) Line() string {
+	if len(e.Hints) == 0 {
+		return e.Cause()
+	}
+	return e.Cause() + "; " + e.Fix()
+}
+
 // Text is the whole error as lines that are safe to write to a terminal.
 func (e *Error) Text() string {
 	var b strings.Builder

@@ -11,6 +11,7 @@ import (
 	"github.com/rulith-dev/rulith/internal/atomicfile"
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
+	"github.com/rulith-dev/rulith/internal/ondisk"
 	"github.com/rulith-dev/rulith/internal/protect"
 )
 
@@ -35,7 +36,7 @@ func CheckAgent(l folders.Layout, name string) error {
 	if err := CheckName(name); err != nil || name == folders.DefaultAgent {
 		return err
 	}
-	if _, err := os.Lstat(l.Settings(name)); err != nil {
+	if !ondisk.Exists(l.Settings(name)) {
 		return fault.New(fault.Usage, "there is no Agent named %q", name).
 			Hint("see `rulith agent list`, or make it with `rulith agent add %s`", name)
 	}
@@ -55,6 +56,14 @@ func CheckName(name string) error {
 			Hint("choose another name")
 	}
 	return nil
+}
+
+// CommandFor is the command of these words for one Agent, in backquotes, as a hint gives it.
+func CommandFor(agent string, words ...string) string {
+	if agent != folders.DefaultAgent {
+		words = append(slices.Clip(words), "--agent", agent)
+	}
+	return "`rulith " + strings.Join(words, " ") + "`"
 }
 
 // Create writes blank settings at path, unless there is a file.

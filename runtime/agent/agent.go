@@ -29,31 +29,20 @@ import (
 func Serve(ctx context.Context, l folders.Layout, agent, _ string) error {
 	host, err := child.Connect()
 	if err != nil {
-		return err
+		return fault.New(fault.Usage, "%w", err).Hint("run `rulith service start`")
 	}
 	endpoint, err := model.Configure(agent, os.Getenv)
 	if err != nil {
-		failure := fault.From(err)
-		return host.Send(child.Event{Type: child.Availability, State: child.NeedsSetup, Reason: failure.Cause() + "; " + failure.Fix()})
+		return host.Send(child.Event{Type: child.Availability, State: child.NeedsSetup, Reason: fault.From(err).Line()})
 	}
 	listener, err := localsock.Listen(l.AgentSocket(agent))
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
-	if err := host.Send(child.Event{Type: child.AgentReady, ManagedStop: true}); err != nil {
+	if ctx, err = host.Ready(ctx, child.AgentReady); err != nil {
 		return err
 	}
-
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	go func() {
-		select {
-		case <-host.Stop():
-			stop()
-		case <-ctx.Done():
-		}
-	}()
 	s := server{model: endpoint, log: slog.New(slog.NewTextHandler(os.Stdout, nil))}
 	s.worker = func(ctx context.Context, folder string, o *mcp.ClientOptions) (*mcp.ClientSession, error) {
 		return link.Connect(ctx, l, agent, folder, o)

@@ -1,6 +1,7 @@
 package child
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -61,3 +62,20 @@ func (h *Host) Send(e Event) error {
 
 // Stop is closed when the host asks this process to stop, or has gone.
 func (h *Host) Stop() <-chan struct{} { return h.stop }
+
+// Ready reports a role's ready event, and promises to obey the message to stop.
+// The context that it returns ends with ctx, or when Stop is closed.
+func (h *Host) Ready(ctx context.Context, eventType string) (context.Context, error) {
+	if err := h.Send(Event{Type: eventType, ManagedStop: true}); err != nil {
+		return nil, err
+	}
+	ctx, stop := context.WithCancel(ctx)
+	go func() {
+		defer stop()
+		select {
+		case <-h.stop:
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, nil
+}

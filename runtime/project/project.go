@@ -5,6 +5,7 @@
 package project
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -138,9 +139,9 @@ func Revoke(ctx context.Context, l folders.Layout, agent, named string) (Project
 	}
 	failure := fault.New(fault.Usage, "%s is not an open project of Agent %s", path, agent)
 	if outer, ok := deepest(projects, folders.Real(path)); ok {
-		return Project{}, failure.Hint("it lies in one: run `%s`", commandFor("revoke", agent, outer.Path))
+		return Project{}, failure.Hint("it lies in one: run %s", commandFor("revoke", agent, outer.Path))
 	}
-	return Project{}, failure.Hint("see `%s`", commandFor("list", agent, ""))
+	return Project{}, failure.Hint("see %s", settings.CommandFor(agent, "project list"))
 }
 
 // samePath minds letter case only where the system does.
@@ -186,7 +187,7 @@ func Choose(l folders.Layout, agent, named, cwd string) (root, dir string, err e
 	p, ok := deepest(projects, dir)
 	if !ok {
 		return "", "", fault.New(fault.Refused, "%s is not in an open project of Agent %s", dir, agent).
-			Hint("run `%s`, or name an open project with --project", commandFor("open", agent, dir))
+			Hint("run %s, or name an open project with --project", commandFor("open", agent, dir))
 	}
 	if folders.Within(cwd, dir) {
 		dir = cwd
@@ -223,16 +224,16 @@ func Check(l folders.Layout, r *installed.Record, agent, root string) error {
 	revoke := commandFor("revoke", agent, root)
 	if p.State == grant.Replaced {
 		return fault.New(fault.Refused, "the project %s %s", root, p.Trouble()).
-			Hint("run `%s` to open what is there now, or `%s`", commandFor("open", agent, root), revoke)
+			Hint("run %s to open what is there now, or %s", commandFor("open", agent, root), revoke)
 	}
 	if p.State != grant.Intact {
-		return fault.New(fault.Refused, "the project %s %s", root, p.Trouble()).Hint("put it back, or run `%s`", revoke)
+		return fault.New(fault.Refused, "the project %s %s", root, p.Trouble()).Hint("put it back, or run %s", revoke)
 	}
 	if why := objection(root, append(offLimits(l, r, os.Getenv), systemFolders(l, root)...)); why != "" {
-		return fault.New(fault.Unprotected, "%s may no longer be a project: it %s", root, why).Hint("run `%s`", revoke)
+		return fault.New(fault.Unprotected, "%s may no longer be a project: it %s", root, why).Hint("run %s", revoke)
 	}
 	if err := g.CheckLabel(); err != nil {
-		return fault.New(fault.Unprotected, "%w", err).Hint("run `%s` to label it again, or `%s`", commandFor("open", agent, root), revoke)
+		return fault.New(fault.Unprotected, "%w", err).Hint("run %s to label it again, or %s", commandFor("open", agent, root), revoke)
 	}
 	return nil
 }
@@ -255,7 +256,7 @@ func findGrant(l folders.Layout, agent, root string) (found grant.Grant, all []g
 		}
 	}
 	return found, nil, fault.New(fault.Refused, "%s is not an open project of Agent %s", root, agent).
-		Hint("run `%s`", commandFor("open", agent, root))
+		Hint("run %s", commandFor("open", agent, root))
 }
 
 func realFolder(named string) (string, error) {
@@ -292,12 +293,5 @@ func absolute(named string) (string, error) {
 }
 
 func commandFor(verb, agent, path string) string {
-	command := "rulith project " + verb
-	if path != "" {
-		command += " " + printable.Word(path)
-	}
-	if agent != folders.DefaultAgent {
-		command += " --agent " + agent
-	}
-	return command
+	return settings.CommandFor(agent, "project", verb, printable.Word(cmp.Or(path, "DIR")))
 }

@@ -79,19 +79,9 @@ func Serve(ctx context.Context, l folders.Layout, agent, version string) error {
 		return w.lastWords(fault.New(fault.Failed, "cannot open the Worker's socket: %w", err))
 	}
 	defer listener.Close()
-	if err := host.Send(child.Event{Type: child.WorkerReady, ManagedStop: true}); err != nil {
+	if ctx, err = host.Ready(ctx, child.WorkerReady); err != nil {
 		return err
 	}
-
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	go func() {
-		select {
-		case <-host.Stop():
-			stop()
-		case <-ctx.Done():
-		}
-	}()
 	w.serve(ctx, listener)
 	return nil
 }
@@ -149,22 +139,11 @@ func (w *worker) lastWords(err error) error {
 	return fault.New(fault.CodeOf(err), "%s", w.secrets.Clear(oneLine(err)))
 }
 
-func oneLine(err error) string {
-	f := fault.From(err)
-	if len(f.Hints) == 0 {
-		return f.Cause()
-	}
-	return f.Cause() + "; " + f.Fix()
-}
+func oneLine(err error) string { return fault.From(err).Line() }
 
 // configHint is the command that changes one of the Worker's variables.
 func (w *worker) configHint(name, value string) string {
 	return w.commandLine("config set worker.env." + name + " " + value)
 }
 
-func (w *worker) commandLine(words string) string {
-	if w.agent != folders.DefaultAgent {
-		words += " --agent " + w.agent
-	}
-	return "`rulith " + words + "`"
-}
+func (w *worker) commandLine(words string) string { return settings.CommandFor(w.agent, words) }

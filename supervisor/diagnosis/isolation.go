@@ -36,11 +36,8 @@ func isolation(ctx context.Context, l folders.Layout, record *installed.Record, 
 func (f isolationFacts) result() check.Result {
 	var found check.Findings
 	for _, agent := range f.off {
-		command := "rulith isolation on"
-		if agent != folders.DefaultAgent {
-			command += " --agent " + agent
-		}
-		found.Add(check.Warn, fmt.Sprintf("isolation is off for Agent %s, so its commands can read credentials", agent), "run `"+command+"`")
+		found.Add(check.Warn, fmt.Sprintf("isolation is off for Agent %s, so its commands can read credentials", agent),
+			"run "+settings.CommandFor(agent, "isolation on"))
 	}
 	limit := f.worker.Limit()
 	if limit != nil {

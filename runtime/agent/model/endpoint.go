@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/rulith-dev/rulith/internal/fault"
-	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/internal/redact"
+	"github.com/rulith-dev/rulith/internal/settings"
 )
 
 // The Agent's settings.
@@ -78,10 +78,7 @@ func Configure(agent string, getenv func(string) string) (Endpoint, error) {
 
 // setting is the command that sets one of this Agent's variables.
 func (e Endpoint) setting(words string) string {
-	if e.agent != folders.DefaultAgent {
-		words += " --agent " + e.agent
-	}
-	return "`rulith config set agent.env." + words + "`"
+	return settings.CommandFor(e.agent, "config set agent.env."+words)
 }
 
 // complete makes a base URL into the one to post to, and says whether that speaks Messages.
