@@ -10,6 +10,7 @@ import (
 	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/internal/ledger"
 	"github.com/rulith-dev/rulith/internal/node"
+	"github.com/rulith-dev/rulith/internal/ondisk"
 	"github.com/rulith-dev/rulith/internal/protect"
 	"github.com/rulith-dev/rulith/internal/settings"
 	"github.com/rulith-dev/rulith/runtime/sandbox"
@@ -65,14 +66,14 @@ func (t *transaction) furnish(ctx context.Context, l folders.Layout, search *nod
 	// Others make these when they need them. What is not there now will be Rulith's.
 	var claims []ledger.Entry
 	for _, dir := range []string{l.Run(), l.Logs(), l.Agents()} {
-		if claim := (ledger.Entry{Kind: kindTree, Path: dir}); !exists(dir) && !t.hasEntry(claim) {
+		if claim := (ledger.Entry{Kind: kindTree, Path: dir}); !ondisk.Exists(dir) && !t.hasEntry(claim) {
 			claims = append(claims, claim)
 		}
 	}
 	if err := t.apply(ctx, change{entries: claims}); err != nil {
 		return found, err
 	}
-	if path := l.Settings(folders.DefaultAgent); !exists(path) {
+	if path := l.Settings(folders.DefaultAgent); !ondisk.Exists(path) {
 		if err := t.apply(ctx, change{
 			what: "write blank settings to " + path,
 			do:   func() error { _, err := settings.Create(path); return err },

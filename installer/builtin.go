@@ -6,6 +6,7 @@ import (
 	"runtime"
 
 	"github.com/rulith-dev/rulith/internal/fault"
+	"github.com/rulith-dev/rulith/internal/ondisk"
 	"github.com/rulith-dev/rulith/manifest/builtin"
 	"github.com/rulith-dev/rulith/manifest/release"
 )
@@ -35,11 +36,11 @@ func (in *install) placeBuiltIn(ctx context.Context, whole *release.Verified) er
 
 // checkNoneForgotten keeps a damaged record from turning a repair into the loss of a publisher's release.
 func (in *install) checkNoneForgotten(own builtin.Release) error {
-	if in.old != nil || !exists(in.Layout.Record()) {
+	if in.old != nil || !ondisk.Exists(in.Layout.Record()) {
 		return nil
 	}
 	for _, dir := range releaseFolders(in.Layout.Releases()) {
-		if !exists(filepath.Join(dir, own.ProgramName())) {
+		if !ondisk.Exists(filepath.Join(dir, own.ProgramName())) {
 			return fault.New(fault.Usage, "the install record is damaged, and %s is not the built-in release", dir).
 				Hint("name that release: `rulith install SOURCE --key PUB`; for the built-in one, run `rulith uninstall` first")
 		}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/rulith-dev/rulith/internal/fault"
+	"github.com/rulith-dev/rulith/internal/ondisk"
 	"github.com/rulith-dev/rulith/internal/printable"
 	"github.com/rulith-dev/rulith/manifest"
 	"github.com/rulith-dev/rulith/manifest/builtin"
@@ -30,7 +31,7 @@ func (in *install) programSource() (string, error) {
 		return "", nil
 	case carriesProgram(in.manifest):
 		return filepath.Join(in.result.Release.Path, filepath.FromSlash(carriedName())), nil
-	case in.upgrading && exists(in.Layout.Binary()):
+	case in.upgrading && ondisk.Exists(in.Layout.Binary()):
 		return in.Layout.Binary(), nil
 	}
 	return runningProgram()

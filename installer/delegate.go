@@ -13,6 +13,7 @@ import (
 	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/internal/ledger"
 	"github.com/rulith-dev/rulith/internal/node"
+	"github.com/rulith-dev/rulith/internal/ondisk"
 	"github.com/rulith-dev/rulith/internal/printable"
 	"github.com/rulith-dev/rulith/manifest/installed"
 )
@@ -60,15 +61,15 @@ func ServeAccount(ctx context.Context, request io.Reader, response io.Writer, ge
 func (e errand) install(ctx context.Context, r *report, getenv func(string) string) error {
 	own := e.Layout
 	own.IsSystem = false
-	if exists(own.Record()) {
+	if ondisk.Exists(own.Record()) {
 		return fault.New(fault.Usage, "this account already has an install of its own in %s", own.Home).
 			Hint("run `rulith uninstall` as that account first; its settings are kept")
 	}
 	if err := checkSettings(e.Layout); err != nil {
 		return err
 	}
-	r.WasEmpty = !exists(own.Settings(folders.DefaultAgent)) && !exists(own.Agents()) &&
-		!exists(own.ToolManifest(folders.DefaultAgent)) && !exists(own.Adapters(folders.DefaultAgent))
+	r.WasEmpty = !ondisk.Exists(own.Settings(folders.DefaultAgent)) && !ondisk.Exists(own.Agents()) &&
+		!ondisk.Exists(own.ToolManifest(folders.DefaultAgent)) && !ondisk.Exists(own.Adapters(folders.DefaultAgent))
 	t, err := begin(ctx, own, false, e.DryRun, Terminal{})
 	if err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rulith-dev/rulith/internal/atomicfile"
 	"github.com/rulith-dev/rulith/internal/ledger"
+	"github.com/rulith-dev/rulith/internal/ondisk"
 )
 
 // makeFolder makes dir and its missing parents. Uninstall removes them if they are empty by then.
@@ -55,7 +56,7 @@ func (t *transaction) mendMode(ctx context.Context, path string, mode fs.FileMod
 
 // missingFolders lists dir and its parents as far as they do not exist, outermost first.
 func missingFolders(dir string) []string {
-	if exists(dir) || dir == filepath.Dir(dir) {
+	if ondisk.Exists(dir) || dir == filepath.Dir(dir) {
 		return nil
 	}
 	return append(missingFolders(filepath.Dir(dir)), dir)
@@ -80,7 +81,7 @@ func makeFolders(dirs []string, mode fs.FileMode) error {
 // removeEmpty removes, last first, those of dirs that are empty folders.
 func removeEmpty(dirs []string) {
 	for _, dir := range slices.Backward(dirs) {
-		if isFolder(dir) {
+		if ondisk.IsFolder(dir) {
 			_ = os.Remove(dir)
 		}
 	}

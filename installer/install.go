@@ -13,7 +13,6 @@ package installer
 
 import (
 	"context"
-	"os"
 	"reflect"
 
 	"github.com/rulith-dev/rulith/internal/atomicfile"
@@ -260,15 +259,4 @@ func (in *install) switchRecord(ctx context.Context) error {
 func runsAlike(a, b installed.Record) bool {
 	a.Current.Source, a.Current.SourceSHA256 = b.Current.Source, b.Current.SourceSHA256
 	return reflect.DeepEqual(a, b)
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
-// isFolder is false for a link to one.
-func isFolder(path string) bool {
-	info, err := os.Lstat(path)
-	return err == nil && info.IsDir()
 }

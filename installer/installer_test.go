@@ -18,6 +18,7 @@ import (
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/internal/ledger"
+	"github.com/rulith-dev/rulith/internal/ondisk"
 	"github.com/rulith-dev/rulith/internal/pathentry"
 	"github.com/rulith-dev/rulith/internal/removal"
 	"github.com/rulith-dev/rulith/internal/testrole"
@@ -263,7 +264,7 @@ func TestUninstallKeepsAnEntryItDoesNotKnow(t *testing.T) {
 	_, err := book.Add(t.Context(), strange)
 	must(t, err)
 	warnings := mustUninstall(t, o, true).Warnings
-	if entries, _ := book.Entries(); !slices.Contains(entries, strange) || len(warnings) != 1 || exists(o.Layout.Binary()) {
+	if entries, _ := book.Entries(); !slices.Contains(entries, strange) || len(warnings) != 1 || ondisk.Exists(o.Layout.Binary()) {
 		t.Fatalf("left %v, warned %v", entries, warnings)
 	}
 }

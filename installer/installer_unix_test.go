@@ -13,6 +13,7 @@ import (
 
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
+	"github.com/rulith-dev/rulith/internal/ondisk"
 	"github.com/rulith-dev/rulith/internal/pathentry"
 )
 
@@ -49,7 +50,7 @@ func TestUninstallLeavesWhatIsNotRuliths(t *testing.T) {
 	must(t, os.Symlink(l.Data+"/work", l.Work("default")+"/out"), os.Chmod(l.Work("default")+"/cache", 0o500))
 	write(t, l.Adapters("default")+"/total.mjs", "")
 
-	if kept := mustUninstall(t, o, false).Kept; len(kept) != 2 || !exists(l.Settings("default")) || !exists(l.Adapters("default")+"/total.mjs") {
+	if kept := mustUninstall(t, o, false).Kept; len(kept) != 2 || !ondisk.Exists(l.Settings("default")) || !ondisk.Exists(l.Adapters("default")+"/total.mjs") {
 		t.Fatalf("kept %q", kept)
 	}
 	for _, purge := range []bool{false, true, true} {

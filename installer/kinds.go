@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/rulith-dev/rulith/internal/ledger"
+	"github.com/rulith-dev/rulith/internal/ondisk"
 	"github.com/rulith-dev/rulith/internal/osservice"
 	"github.com/rulith-dev/rulith/internal/removal"
 )
@@ -35,7 +36,7 @@ type kind struct {
 }
 
 func kinds() map[ledger.Kind]kind {
-	there := func(e ledger.Entry) bool { return exists(e.Path) }
+	there := func(e ledger.Entry) bool { return ondisk.Exists(e.Path) }
 	silent := func(ledger.Entry) string { return "" }
 	unit := kind{when(unitRemains, "stop and remove the service"), func(ctx context.Context, e ledger.Entry) error {
 		return unitSpec(e).Remove(ctx)
@@ -81,7 +82,7 @@ func among(entries []ledger.Entry) func(ledger.Entry) bool {
 }
 
 func undoFolder(_ context.Context, e ledger.Entry) error {
-	if isFolder(e.Path) && os.Remove(e.Path) != nil {
+	if ondisk.IsFolder(e.Path) && os.Remove(e.Path) != nil {
 		return ledger.ErrKeep
 	}
 	return nil

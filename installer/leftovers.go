@@ -10,6 +10,7 @@ import (
 	"github.com/rulith-dev/rulith/internal/atomicfile"
 	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/internal/ledger"
+	"github.com/rulith-dev/rulith/internal/ondisk"
 	"github.com/rulith-dev/rulith/internal/settings"
 	"github.com/rulith-dev/rulith/manifest/installed"
 	"github.com/rulith-dev/rulith/supervisor/service"
@@ -37,16 +38,16 @@ func (u *uninstall) leftovers() leftovers {
 	if l := u.Layout; u.holdsProgram() {
 		left.record = append(temporaries(l.Record()), l.Record())
 		left.files = append(left.files, releaseFolders(l.Releases())...)
-		if record, err := installed.Load(l); err == nil && isFolder(l.Releases()) {
+		if record, err := installed.Load(l); err == nil && ondisk.IsFolder(l.Releases()) {
 			left.files = append(left.files, record.Dir(l))
 		}
-		if bin := filepath.Dir(l.Binary()); isFolder(bin) {
+		if bin := filepath.Dir(l.Binary()); ondisk.IsFolder(bin) {
 			left.files = append(append(left.files, temporaries(l.Binary())...), l.Binary())
 		}
 		left.shells = append(left.shells, l.Releases(), filepath.Dir(l.Binary()))
 	}
 	// With no trace of an install, or in a folder that was there before it, an empty folder may be the user's.
-	if !slices.ContainsFunc(append(left.record, left.files...), exists) {
+	if !slices.ContainsFunc(append(left.record, left.files...), ondisk.Exists) {
 		left.shells = nil
 	}
 	left.shells = slices.DeleteFunc(left.shells, func(dir string) bool { return u.wasFound(dir) || u.wasFound(filepath.Dir(dir)) })
@@ -89,7 +90,7 @@ func (u *uninstall) accountLeftovers(left *leftovers) {
 		return
 	}
 	left.spared = []string{l.Agents()}
-	if slices.ContainsFunc(credentials, exists) {
+	if slices.ContainsFunc(credentials, ondisk.Exists) {
 		left.kept = append(left.kept, l.Home)
 	}
 	if len(tools) > 0 {
@@ -117,7 +118,7 @@ func (u *uninstall) presumedEntries() []ledger.Entry {
 
 // matching lists what lies in dir under one of the patterns. It does not look through a link.
 func matching(dir string, patterns ...string) []string {
-	if !isFolder(dir) {
+	if !ondisk.IsFolder(dir) {
 		return nil
 	}
 	var paths []string

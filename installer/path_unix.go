@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/rulith-dev/rulith/internal/ledger"
+	"github.com/rulith-dev/rulith/internal/ondisk"
 	"github.com/rulith-dev/rulith/internal/pathentry"
 	"github.com/rulith-dev/rulith/internal/printable"
 )
@@ -42,7 +43,7 @@ func (in *install) putOnPath(ctx context.Context) error {
 	switch {
 	case pathentry.Points(link, binary):
 		// Nothing to do. Uninstall knows our link by its target, even if the ledger is lost.
-	case exists(link):
+	case ondisk.Exists(link):
 		in.outcome.warn(link+" is not Rulith's link, and was left as it is", "remove it and install again, or "+byPath)
 		in.checkPath()
 		return nil
@@ -61,7 +62,7 @@ func (in *install) putOnPath(ctx context.Context) error {
 	profile := pathentry.Profile(in.Layout, in.Getenv)
 	if !in.Layout.IsSystem && !pathentry.OnPath(dir, in.Getenv) && !pathentry.HasBlock(profile) {
 		entry := ledger.Entry{Kind: kindProfile, Path: profile}
-		if !exists(profile) {
+		if !ondisk.Exists(profile) {
 			entry.Earlier = absent
 		}
 		if err := in.makeFolder(ctx, filepath.Dir(profile), public); err != nil {

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 
 	"github.com/rulith-dev/rulith/internal/ledger"
+	"github.com/rulith-dev/rulith/internal/ondisk"
 	"github.com/rulith-dev/rulith/internal/osservice"
 	"github.com/rulith-dev/rulith/internal/pathentry"
 	"github.com/rulith-dev/rulith/internal/printable"
@@ -64,7 +65,7 @@ func (in *install) putOnPath(ctx context.Context) error {
 func (u *uninstall) presumedPath() []ledger.Entry {
 	dir := filepath.Dir(u.Layout.Binary())
 	shared := u.wasFound(u.Layout.Program()) || len(matching(dir, "*")) > len(matching(dir, "rulith.exe", "rulithw.exe", ".rulith*"))
-	if shared || !isFolder(dir) || !pathentry.StoredFor(u.asRoot).Has(dir) {
+	if shared || !ondisk.IsFolder(dir) || !pathentry.StoredFor(u.asRoot).Has(dir) {
 		return nil
 	}
 	entry := pathEntry(dir, u.asRoot)

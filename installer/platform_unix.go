@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/rulith-dev/rulith/internal/ledger"
+	"github.com/rulith-dev/rulith/internal/ondisk"
 	"github.com/rulith-dev/rulith/internal/osservice"
 )
 
@@ -23,4 +24,4 @@ func unitSpec(e ledger.Entry) osservice.Spec {
 	return osservice.Spec{System: e.Kind == kindSystemUnit, UserHome: e.Value}
 }
 
-func unitRemains(e ledger.Entry) bool { return exists(e.Path) }
+func unitRemains(e ledger.Entry) bool { return ondisk.Exists(e.Path) }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/rulith-dev/rulith/internal/ledger"
+	"github.com/rulith-dev/rulith/internal/ondisk"
 	"github.com/rulith-dev/rulith/internal/osservice"
 )
 
@@ -26,4 +27,4 @@ func unitSpec(e ledger.Entry) osservice.Spec {
 	return osservice.Spec{System: e.Kind == kindSystemUnit, UserHome: e.Value, Program: filepath.Join(filepath.Dir(e.Path), "rulith.exe")}
 }
 
-func unitRemains(e ledger.Entry) bool { return exists(e.Path) || unitSpec(e).StartsAtLogon() }
+func unitRemains(e ledger.Entry) bool { return ondisk.Exists(e.Path) || unitSpec(e).StartsAtLogon() }

@@ -12,6 +12,7 @@ import (
 	"github.com/rulith-dev/rulith/internal/atomicfile"
 	"github.com/rulith-dev/rulith/internal/check"
 	"github.com/rulith-dev/rulith/internal/ledger"
+	"github.com/rulith-dev/rulith/internal/ondisk"
 	"github.com/rulith-dev/rulith/internal/pathentry"
 )
 
@@ -69,7 +70,7 @@ func (in *install) copyProgram(ctx context.Context, source string) error {
 // runningProgram prefers the name under which Linux keeps the very file that
 // runs, even if its path has since been given to another.
 func runningProgram() (string, error) {
-	if self := "/proc/self/exe"; runtime.GOOS == "linux" && exists(self) {
+	if self := "/proc/self/exe"; runtime.GOOS == "linux" && ondisk.Exists(self) {
 		return self, nil
 	}
 	return os.Executable()
@@ -77,7 +78,7 @@ func runningProgram() (string, error) {
 
 // isCopy says whether path is a plain file with the same bytes as original.
 func isCopy(path, original string) bool {
-	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+	if !ondisk.IsFile(path) {
 		return false
 	}
 	var files [2]*os.File

@@ -9,6 +9,7 @@ import (
 	"github.com/rulith-dev/rulith/internal/download"
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
+	"github.com/rulith-dev/rulith/internal/ondisk"
 	"github.com/rulith-dev/rulith/manifest"
 	"github.com/rulith-dev/rulith/manifest/trust"
 )
@@ -30,7 +31,7 @@ func (in *install) choosePublished(ctx context.Context, oldIsWhole bool) error {
 		}
 		dir := filepath.Dir(filepath.Dir(folders.Real(self)))
 		switch {
-		case exists(filepath.Join(dir, manifest.FileName)):
+		case ondisk.Exists(filepath.Join(dir, manifest.FileName)):
 			in.Source = dir
 		case !unpinned, oldIsWhole && in.old.Current.Version == in.Version:
 			return nil
@@ -56,6 +57,6 @@ func (in *install) choosePublished(ctx context.Context, oldIsWhole bool) error {
 // program's own. Its publisher's Node release is not, and an upgrade asks a recorded address.
 func (in *install) followsProgram() bool {
 	return slices.ContainsFunc(in.old.Trust, func(pinned trust.Pin) bool { return pinned.ID() == in.Publisher[0].ID() }) &&
-		exists(filepath.Join(in.old.Dir(in.Layout), filepath.FromSlash(carriedName()))) &&
+		ondisk.Exists(filepath.Join(in.old.Dir(in.Layout), filepath.FromSlash(carriedName()))) &&
 		(!in.upgrading || !download.IsURL(in.old.Current.Source))
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/rulith-dev/rulith/internal/atomicfile"
 	"github.com/rulith-dev/rulith/internal/download"
 	"github.com/rulith-dev/rulith/internal/fault"
+	"github.com/rulith-dev/rulith/internal/ondisk"
 	"github.com/rulith-dev/rulith/internal/removal"
 	"github.com/rulith-dev/rulith/manifest"
 	"github.com/rulith-dev/rulith/manifest/installed"
@@ -140,7 +141,7 @@ func (in *install) chooseSource() (source string, policy release.Policy, err err
 			policy.SHA256 = in.old.Current.SourceSHA256
 		}
 	}
-	if source == "" && in.old != nil && (exists(in.old.Current.Source) || download.IsURL(in.old.Current.Source)) {
+	if source == "" && in.old != nil && (ondisk.Exists(in.old.Current.Source) || download.IsURL(in.old.Current.Source)) {
 		source = in.old.Current.Source
 	}
 	switch {

@@ -8,6 +8,7 @@ import (
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/internal/ledger"
+	"github.com/rulith-dev/rulith/internal/ondisk"
 	"github.com/rulith-dev/rulith/internal/privilege"
 	"github.com/rulith-dev/rulith/manifest/installed"
 )
@@ -69,7 +70,7 @@ func checkRootOwns(l folders.Layout) error {
 	for _, path := range paths {
 		for _, name := range []string{path, folders.Real(path)} {
 			for ; ; name = filepath.Dir(name) {
-				if exists(name) && !isOnlyRoots(name, l.System) {
+				if ondisk.Exists(name) && !isOnlyRoots(name, l.System) {
 					return fault.New(fault.Unprotected, "%s can be changed by others than %s, so %s cannot hold a --system install", name, privilege.Holder(), l.System).
 						Hint("make it %s's and take away others' right to write, or set RULITH_SYSTEM to another folder", privilege.Holder())
 				}

@@ -16,6 +16,7 @@ import (
 	"github.com/rulith-dev/rulith/internal/filelock"
 	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/internal/ledger"
+	"github.com/rulith-dev/rulith/internal/ondisk"
 	"github.com/rulith-dev/rulith/internal/removal"
 )
 
@@ -64,8 +65,8 @@ func begin(ctx context.Context, l folders.Layout, asRoot, dryRun bool, terminal 
 	}
 	// Folders that were there before the first install stay after the last uninstall.
 	var found []ledger.Entry
-	if !slices.ContainsFunc([]string{t.ledger.Path, l.Record(), filepath.Join(dir, lockName)}, exists) {
-		if asRoot || !exists(l.Settings(folders.DefaultAgent)) {
+	if !slices.ContainsFunc([]string{t.ledger.Path, l.Record(), filepath.Join(dir, lockName)}, ondisk.Exists) {
+		if asRoot || !ondisk.Exists(l.Settings(folders.DefaultAgent)) {
 			found = foundEntries(dir)
 		}
 		if !asRoot {
@@ -85,7 +86,7 @@ func begin(ctx context.Context, l folders.Layout, asRoot, dryRun bool, terminal 
 		}
 		if err == nil {
 			t.lock, err = takeLock(ctx, dir, terminal)
-			if errors.Is(err, fs.ErrNotExist) && !exists(dir) {
+			if errors.Is(err, fs.ErrNotExist) && !ondisk.Exists(dir) {
 				continue // the command that we waited for took the folder with it
 			}
 		}

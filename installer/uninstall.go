@@ -12,6 +12,7 @@ import (
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/internal/ledger"
+	"github.com/rulith-dev/rulith/internal/ondisk"
 	"github.com/rulith-dev/rulith/internal/privilege"
 	"github.com/rulith-dev/rulith/internal/removal"
 	"github.com/rulith-dev/rulith/manifest/installed"
@@ -84,8 +85,8 @@ func chooseUninstall(o UninstallOptions) (uninstall, error) {
 	}
 	system := o.Layout
 	system.IsSystem = true
-	hasOwn := !o.Layout.IsSystem && exists(o.Layout.Record())
-	if hasOwn || !slices.ContainsFunc([]string{system.Record(), system.SystemLedger(), system.Binary()}, exists) {
+	hasOwn := !o.Layout.IsSystem && ondisk.Exists(o.Layout.Record())
+	if hasOwn || !slices.ContainsFunc([]string{system.Record(), system.SystemLedger(), system.Binary()}, ondisk.Exists) {
 		return u, checkHomeIsOwn(o.Layout)
 	}
 	u.asRoot, u.Layout, u.account = true, system, systemAccount(system)
@@ -101,11 +102,11 @@ func (u *uninstall) run(ctx context.Context) (Removal, error) {
 	dir := filepath.Dir(u.ledger.Path)
 	// A lock file, or just its folder, is all that a very early or very late kill leaves.
 	held, err := os.ReadDir(dir)
-	u.wasCutShort = exists(filepath.Join(dir, lockName)) || u.Purge && dir == u.Layout.DefaultHome() && err == nil && len(held) == 0
+	u.wasCutShort = ondisk.Exists(filepath.Join(dir, lockName)) || u.Purge && dir == u.Layout.DefaultHome() && err == nil && len(held) == 0
 	unlock := func() {}
-	if !u.DryRun && exists(dir) {
+	if !u.DryRun && ondisk.Exists(dir) {
 		lock, err := takeLock(ctx, dir, u.Terminal)
-		if err != nil && exists(dir) {
+		if err != nil && ondisk.Exists(dir) {
 			return u.result, err
 		}
 		unlock = (&transaction{ledger: u.ledger, lock: lock}).end
@@ -162,22 +163,13 @@ func (u *uninstall) readLedger() (err error) {
 func (u *uninstall) do(what string, do func() error) {
 	if !u.DryRun {
 		if err := do(); err != nil {
-			u.fail(err)
+			u.failures = append(u.failures, fault.From(err).Line())
 			return
 		}
 	}
 	if what != "" && !slices.Contains(u.result.Changes, what) {
 		u.result.note(what)
 	}
-}
-
-func (u *uninstall) fail(err error) {
-	failure := fault.From(err)
-	text := failure.Cause()
-	if len(failure.Hints) > 0 {
-		text += "; " + failure.Fix()
-	}
-	u.failures = append(u.failures, text)
 }
 
 // undo undoes the chosen entries, and the like changes that are plainly ours though the ledger lacks them.
@@ -199,7 +191,7 @@ func (u *uninstall) undo(ctx context.Context, pick func(ledger.Entry) bool) {
 
 func (u *uninstall) remove(paths ...string) {
 	for _, path := range paths {
-		if exists(path) && !slices.ContainsFunc(u.result.Changes, func(done string) bool {
+		if ondisk.Exists(path) && !slices.ContainsFunc(u.result.Changes, func(done string) bool {
 			tree, removed := strings.CutPrefix(done, "remove ")
 			return u.DryRun && removed && folders.Within(path, tree)
 		}) {

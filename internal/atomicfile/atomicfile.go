@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/rulith-dev/rulith/internal/fault"
 )
 
 // TempPrefix is how the name of a temporary file beside path begins.
@@ -53,12 +55,7 @@ func fill(f *os.File, content io.Reader, perm fs.FileMode) error {
 
 // writeError names the file that was asked for, not the temporary one.
 func writeError(path string, err error) error {
-	if inner, ok := errors.AsType[*fs.PathError](err); ok {
-		err = inner.Err
-	} else if inner, ok := errors.AsType[*os.LinkError](err); ok {
-		err = inner.Err
-	}
-	return &fs.PathError{Op: "write", Path: path, Err: err}
+	return &fs.PathError{Op: "write", Path: path, Err: fault.Bare(err)}
 }
 
 // Sweep removes what killed writers of path left beside it. The caller holds

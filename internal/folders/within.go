@@ -33,3 +33,10 @@ func Real(path string) string {
 	}
 	return filepath.Join(Real(parent), filepath.Base(path))
 }
+
+// Split is the top of path's volume, and the names to follow from there. It
+// cleans nothing, because what ".." means depends on the links before it.
+func Split(path string) (top string, names []string) {
+	volume := filepath.VolumeName(path)
+	return volume + string(filepath.Separator), strings.Split(filepath.ToSlash(path[len(volume):]), "/")
+}

@@ -5,9 +5,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/rulith-dev/rulith/internal/folders"
+	"github.com/rulith-dev/rulith/internal/ondisk"
 )
 
 // CommandsCanWrite says whether some Agent's commands could change what path leads to.
@@ -76,14 +76,13 @@ const maxLinks = 40
 
 // Follow is where an absolute path leads, even if nothing is there yet, and where each link on the way lies.
 func (d *Disk) Follow(path string) (end string, links []string) {
-	end, rest := split(path)
+	end, rest := folders.Split(path)
 	for len(rest) > 0 {
 		next := filepath.Join(end, rest[0])
 		rest = rest[1:]
-		// Windows reports a junction as irregular.
-		if info := d.lstat(next); info != nil && info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0 && len(links) < maxLinks {
+		if info := d.lstat(next); info != nil && ondisk.IsLink(info) && len(links) < maxLinks {
 			if target, err := os.Readlink(next); err == nil {
-				root, names := split(target)
+				root, names := folders.Split(target)
 				if links, rest = append(links, next), append(names, rest...); filepath.IsAbs(target) {
 					end = root
 				}
@@ -93,9 +92,4 @@ func (d *Disk) Follow(path string) (end string, links []string) {
 		end = next
 	}
 	return end, links
-}
-
-func split(path string) (root string, names []string) {
-	volume := filepath.VolumeName(path)
-	return volume + string(filepath.Separator), strings.Split(filepath.ToSlash(path[len(volume):]), "/")
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
+	"github.com/rulith-dev/rulith/internal/ondisk"
 	"github.com/rulith-dev/rulith/internal/printable"
 )
 
@@ -105,7 +106,7 @@ func (w walker) visit(path string) {
 	case path == w.root && !info.IsDir():
 		w.found(Flaw{Path: path, Cause: "it is not a folder", Fix: "move " + printable.Word(path) + " away"})
 		return
-	case isLink(info):
+	case ondisk.IsLink(info):
 		w.link(path)
 		return
 	}
@@ -143,15 +144,7 @@ func (w walker) unreadable(path string, err error) {
 	if err == nil || errors.Is(err, fs.ErrNotExist) {
 		return
 	}
-	if inner, ok := errors.AsType[*fs.PathError](err); ok {
-		err = inner.Err
-	}
-	w.found(Flaw{Path: path, Cause: "it cannot be checked: " + err.Error(), Fix: "give this account access to " + printable.Word(path)})
-}
-
-func isLink(info fs.FileInfo) bool {
-	// Go reports a Windows junction as irregular.
-	return info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0
+	w.found(Flaw{Path: path, Cause: "it cannot be checked: " + fault.Bare(err).Error(), Fix: "give this account access to " + printable.Word(path)})
 }
 
 // MakeDir makes dir and its missing parents, closed to others whatever the

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/rulith-dev/rulith/internal/fault"
 )
 
 // Program is Tree: here a running program can be removed like any file.
@@ -81,8 +83,5 @@ func describe(parent *os.Root, name string, err error) error {
 	if err == nil || errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	if inner, ok := errors.AsType[*fs.PathError](err); ok {
-		err = inner.Err
-	}
-	return &fs.PathError{Op: "remove", Path: filepath.Join(parent.Name(), name), Err: err}
+	return &fs.PathError{Op: "remove", Path: filepath.Join(parent.Name(), name), Err: fault.Bare(err)}
 }

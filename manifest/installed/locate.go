@@ -1,11 +1,11 @@
 package installed
 
 import (
-	"os"
 	"path/filepath"
 
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
+	"github.com/rulith-dev/rulith/internal/ondisk"
 	"github.com/rulith-dev/rulith/internal/privilege"
 )
 
@@ -23,7 +23,7 @@ func (a *Account) is(other Account) bool { return a.UID == other.UID && a.SID ==
 func locate(l folders.Layout, who Account, isRoot bool, onlyRootWrites func(path string) bool) (folders.Layout, error) {
 	system := l
 	system.IsSystem = true
-	if !exists(system.Record()) {
+	if !ondisk.Exists(system.Record()) {
 		return l, nil
 	}
 	r, err := Load(system)
@@ -33,7 +33,7 @@ func locate(l folders.Layout, who Account, isRoot bool, onlyRootWrites func(path
 	if err != nil || r.Account == nil {
 		// Whose it is cannot be told. An account's own install goes first; anyone
 		// else hears of the damage from Load, and root can still repair or remove it.
-		if exists(l.Record()) {
+		if ondisk.Exists(l.Record()) {
 			return l, nil
 		}
 		r = &Record{}
@@ -48,9 +48,4 @@ func locate(l folders.Layout, who Account, isRoot bool, onlyRootWrites func(path
 		system.User, system.Home, system.Data = a.User, a.Home, a.Data
 	}
 	return system, nil
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

@@ -167,10 +167,7 @@ func (f *findings) add(kind, what, hint string) {
 }
 
 func (f *findings) unreadable(path string, err error) {
-	if inner, ok := errors.AsType[*fs.PathError](err); ok {
-		err = inner.Err
-	}
-	f.add("unreadable", path+": "+err.Error(), "make every file readable, and let nothing write to the folder while it is packed")
+	f.add("unreadable", path+": "+fault.Bare(err).Error(), "make every file readable, and let nothing write to the folder while it is packed")
 }
 
 func (f *findings) err(dir string) error {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/rulith-dev/rulith/internal/ondisk"
 	"github.com/rulith-dev/rulith/manifest"
 	"github.com/rulith-dev/rulith/manifest/trust"
 )
@@ -14,8 +15,7 @@ import (
 func SignedBy(dir string, signers trust.Set) bool {
 	read := func(name string, limit int64) []byte {
 		path := filepath.Join(dir, name)
-		// Opening a named pipe would wait for ever.
-		if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+		if !ondisk.IsFile(path) {
 			return nil
 		}
 		f, err := os.Open(path)

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"github.com/rulith-dev/rulith/internal/ondisk"
 )
 
 // Limits that no real repository meets, and that keep a hostile one from stalling a walk.
@@ -76,10 +78,7 @@ func from(dir, path string) string {
 	return dir + string(filepath.Separator) + path
 }
 
-func has(dir, name string) bool {
-	_, err := os.Lstat(filepath.Join(dir, name))
-	return err == nil
-}
+func has(dir, name string) bool { return ondisk.Exists(filepath.Join(dir, name)) }
 
 func absent(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) ||

@@ -9,7 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
+	"github.com/rulith-dev/rulith/internal/ondisk"
 )
 
 // walk visits all that git would read. A survey records each thing in the
@@ -40,10 +42,7 @@ func (w *walk) problem(path string, err error) {
 	if err == nil || len(w.problems) >= 10 {
 		return
 	}
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
-	w.problems = add(w.problems, fmt.Sprintf("%s: %v", path, err))
+	w.problems = add(w.problems, fmt.Sprintf("%s: %v", path, fault.Bare(err)))
 }
 
 func add(list []string, item string) []string {
@@ -90,7 +89,7 @@ func (w *walk) reserve(path string) {
 // follow resolves path one name at a time, guarding each link on the way. The
 // info is nil if nothing is there.
 func (w *walk) follow(path string) (string, fs.FileInfo) {
-	at, names := splitPath(path)
+	at, names := folders.Split(path)
 	var info fs.FileInfo
 	for links := 0; len(names) > 0; {
 		next := filepath.Join(at, names[0])
@@ -107,15 +106,10 @@ func (w *walk) follow(path string) (string, fs.FileInfo) {
 			return "", nil
 		}
 		var more []string
-		at, more = splitPath(from(at, target))
+		at, more = folders.Split(from(at, target))
 		names = append(more, names...)
 	}
 	return at, info
-}
-
-func splitPath(path string) (root string, names []string) {
-	volume := filepath.VolumeName(path)
-	return volume + string(filepath.Separator), strings.Split(filepath.ToSlash(path[len(volume):]), "/")
 }
 
 // step looks at one name in a real folder. The target is "" unless it is a link.
@@ -134,8 +128,7 @@ func (w *walk) step(path string) (info fs.FileInfo, target string) {
 		}
 		return nil, ""
 	}
-	// Windows reports a junction as irregular, and so too some files that are no links.
-	if info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0 {
+	if ondisk.IsLink(info) {
 		if target, err = os.Readlink(path); err != nil && info.Mode()&fs.ModeSymlink != 0 {
 			return nil, ""
 		}

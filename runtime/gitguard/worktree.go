@@ -1,10 +1,10 @@
 package gitguard
 
 import (
-	"os"
 	"path/filepath"
 
 	"github.com/rulith-dev/rulith/internal/folders"
+	"github.com/rulith-dev/rulith/internal/ondisk"
 )
 
 // commitFolders are what `git commit` writes outside a project that is a linked
@@ -25,8 +25,7 @@ func commitFolders(project string) []string {
 	}
 	writable := []string{own}
 	for _, name := range []string{"objects", "refs", "logs", "reftable"} {
-		dir := filepath.Join(common, name)
-		if info, err := os.Lstat(dir); err == nil && info.IsDir() {
+		if dir := filepath.Join(common, name); ondisk.IsFolder(dir) {
 			writable = append(writable, dir)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/internal/grant"
+	"github.com/rulith-dev/rulith/internal/ondisk"
 	"github.com/rulith-dev/rulith/internal/osservice"
 	"github.com/rulith-dev/rulith/internal/pathentry"
 	"github.com/rulith-dev/rulith/internal/settings"
@@ -102,14 +103,9 @@ func windowsFolders(home, root string, getenv func(string) string) (places []pla
 func secrets(l folders.Layout, isolation settings.Isolation, getenv func(string) string) (places []place) {
 	usual := hidden.Paths(l.User, settings.Isolation{AllowRead: isolation.AllowRead}, getenv)
 	for _, path := range hidden.Paths(l.User, isolation, getenv) {
-		places = append(places, place{what: "the hidden secret", path: path, whole: slices.Contains(usual, path), counts: exists})
+		places = append(places, place{what: "the hidden secret", path: path, whole: slices.Contains(usual, path), counts: ondisk.Exists})
 	}
 	return places
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }
 
 // objectionToOpening also minds secrets, and what root is a bind mount of or has mounted in it.

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/rulith-dev/rulith/internal/ondisk"
 )
 
 const (
@@ -103,7 +105,7 @@ func (p Project) walk(at *place, path string) error {
 			return nil
 		case failed != nil:
 			return failed
-		case isLink(info):
+		case ondisk.IsLink(info):
 			if links++; links > maxLinks {
 				return errors.New("its links form a loop")
 			}
@@ -174,6 +176,3 @@ func (p Project) depthIn(path string) int {
 func split(path string) []string {
 	return slices.DeleteFunc(strings.Split(filepath.ToSlash(path), "/"), func(name string) bool { return name == "" || name == "." })
 }
-
-// isLink includes Windows junctions, which Go calls irregular.
-func isLink(info fs.FileInfo) bool { return info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0 }

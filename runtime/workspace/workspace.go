@@ -22,6 +22,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/rulith-dev/rulith/internal/fault"
+	"github.com/rulith-dev/rulith/internal/ondisk"
 	"github.com/rulith-dev/rulith/internal/textfile"
 	"github.com/rulith-dev/rulith/runtime/sandbox"
 )
@@ -251,7 +252,7 @@ func entry(name string, info fs.FileInfo) Entry {
 		return Entry{Name: name, Kind: "file", Size: info.Size()}
 	case info.IsDir():
 		return Entry{Name: name, Kind: "folder"}
-	case isLink(info):
+	case ondisk.IsLink(info):
 		return Entry{Name: name, Kind: "link"}
 	}
 	return Entry{Name: name, Kind: "special"}
@@ -270,8 +271,5 @@ func explain(err *error, verb, path string) {
 		*err = fault.New(fault.Refused, "refused: %.200q %w", path, why)
 		return
 	}
-	if inner, ok := errors.AsType[*fs.PathError](*err); ok {
-		*err = inner.Err
-	}
-	*err = fault.New(fault.Failed, "cannot %s %.200q: %w", verb, path, *err)
+	*err = fault.New(fault.Failed, "cannot %s %.200q: %w", verb, path, fault.Bare(*err))
 }

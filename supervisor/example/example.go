@@ -7,14 +7,13 @@ package example
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
+	"github.com/rulith-dev/rulith/internal/ondisk"
 	"github.com/rulith-dev/rulith/internal/protect"
 	"github.com/rulith-dev/rulith/manifest/installed"
 	"github.com/rulith-dev/rulith/runtime/project"
@@ -104,13 +103,13 @@ func (r Result) checkFree(l folders.Layout) error {
 		return fault.New(fault.Usage, "the example is already set up in %s; nothing was changed", r.Dir).
 			Hint("try it with `rulith tool call --agent example %s`", r.Tools[0]).Hint("to start afresh, " + anew)
 	}
-	if slices.ContainsFunc([]string{l.AgentHome(Agent), l.Adapters(Agent), l.Work(Agent)}, exists) {
+	if slices.ContainsFunc([]string{l.AgentHome(Agent), l.Adapters(Agent), l.Work(Agent)}, ondisk.Exists) {
 		return fault.New(fault.Usage, "there is already an Agent named %q; nothing was changed", Agent).Hint(anew)
 	}
-	if info, err := os.Stat(r.Dir); exists(r.Dir) && (err != nil || !info.IsDir()) {
+	if info, err := os.Stat(r.Dir); ondisk.Exists(r.Dir) && (err != nil || !info.IsDir()) {
 		return fault.New(fault.Usage, "%s is not a folder", r.Dir).Hint("name a new or empty folder")
 	}
-	taken := slices.DeleteFunc([]string{r.Data, r.Client, filepath.Join(r.Dir, ignoreName)}, func(path string) bool { return !exists(path) })
+	taken := slices.DeleteFunc([]string{r.Data, r.Client, filepath.Join(r.Dir, ignoreName)}, func(path string) bool { return !ondisk.Exists(path) })
 	if len(taken) > 0 {
 		return fault.New(fault.Usage, "the example overwrites nothing, and these exist").Detail(taken...).Hint("name a new or empty folder")
 	}
@@ -147,24 +146,12 @@ func (m *maker) makeAll(ctx context.Context, l folders.Layout, r Result, own, ag
 func workerRuns(ctx context.Context, l folders.Layout) bool {
 	var worker control.Role
 	err := control.Watch(ctx, l, func(s control.Status) bool {
-		for _, agent := range s.Agents {
-			if agent.Name == Agent {
-				worker = agent.Roles[control.WorkerRole]
-			}
-		}
+		worker = s.Role(Agent, control.WorkerRole)
 		return worker.State == control.Starting && !worker.Overdue
 	})
 	return err == nil && worker.State == control.Running
 }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
 func cannotMake(path string, err error) error {
-	if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		err = cause.Err
-	}
-	return fault.New(fault.Failed, "cannot create %s: %w", path, err).Hint("name a new folder that this account can write, on a disk with room")
+	return fault.New(fault.Failed, "cannot create %s: %w", path, fault.Bare(err)).Hint("name a new folder that this account can write, on a disk with room")
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
+	"github.com/rulith-dev/rulith/internal/ondisk"
 	"github.com/rulith-dev/rulith/manifest/builtin"
 	"github.com/rulith-dev/rulith/manifest/release"
 )
@@ -94,7 +95,7 @@ func (m *maker) write(files []file, mode fs.FileMode) error {
 }
 
 func (m *maker) folder(dir string, mode fs.FileMode) error {
-	if exists(dir) || dir == filepath.Dir(dir) {
+	if ondisk.Exists(dir) || dir == filepath.Dir(dir) {
 		return nil
 	}
 	if err := m.folder(filepath.Dir(dir), mode); err != nil {

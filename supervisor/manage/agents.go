@@ -9,6 +9,7 @@ import (
 
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
+	"github.com/rulith-dev/rulith/internal/ondisk"
 	"github.com/rulith-dev/rulith/internal/protect"
 	"github.com/rulith-dev/rulith/internal/removal"
 	"github.com/rulith-dev/rulith/internal/settings"
@@ -53,9 +54,7 @@ func describeAgent(l folders.Layout, name string, status control.Status) (Agent,
 	if err != nil {
 		a.Trouble = control.Explain(err)
 	}
-	if live := agentIn(status, name); live != nil {
-		a.Roles = live.Roles
-	}
+	a.Roles = status.Agent(name).Roles
 	a.Projects, err = project.List(l, name)
 	return a, err
 }
@@ -98,10 +97,7 @@ type AgentRemoval struct {
 }
 
 func foldersOf(l folders.Layout, agent string) []string {
-	return slices.DeleteFunc([]string{l.Work(agent), l.Adapters(agent), l.AgentHome(agent)}, func(dir string) bool {
-		_, err := os.Lstat(dir)
-		return err != nil
-	})
+	return slices.DeleteFunc([]string{l.Work(agent), l.Adapters(agent), l.AgentHome(agent)}, func(dir string) bool { return !ondisk.Exists(dir) })
 }
 
 // RemoveAgentQuestion is what to ask before RemoveAgent, or why that would fail.
@@ -139,7 +135,7 @@ func RemoveAgent(ctx context.Context, l folders.Layout, name string) (AgentRemov
 	// The commands go before the wait, since a Worker would wait for them.
 	err = errors.Join(unlessDown(l, err), r.everything(ctx, l))
 	if err == nil {
-		err = await(ctx, l, name, func(a *control.Agent) bool { return a == nil })
+		err = await(ctx, l, name, gone)
 	}
 	for _, dir := range foldersOf(l, name) {
 		if err != nil {

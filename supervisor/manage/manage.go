@@ -9,7 +9,6 @@ package manage
 
 import (
 	"context"
-	"slices"
 
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
@@ -36,9 +35,9 @@ func unlessDown(l folders.Layout, err error) error {
 	return err
 }
 
-// await returns once done holds for an Agent as the supervisor shows it; nil is one that it has let go.
-func await(ctx context.Context, l folders.Layout, agent string, done func(*control.Agent) bool) error {
-	err := control.Watch(ctx, l, func(s control.Status) bool { return !done(agentIn(s, agent)) })
+// await returns once done holds for an Agent as the supervisor shows it; one that it has let go is the zero Agent.
+func await(ctx context.Context, l folders.Layout, agent string, done func(control.Agent) bool) error {
+	err := control.Watch(ctx, l, func(s control.Status) bool { return !done(s.Agent(agent)) })
 	if fault.CodeOf(err) == fault.Absent {
 		// A supervisor that goes meanwhile drains its roles first.
 		return nil
@@ -46,18 +45,10 @@ func await(ctx context.Context, l folders.Layout, agent string, done func(*contr
 	return err
 }
 
-func agentIn(s control.Status, name string) *control.Agent {
-	if i := slices.IndexFunc(s.Agents, func(a control.Agent) bool { return a.Name == name }); i >= 0 {
-		return &s.Agents[i]
-	}
-	return nil
-}
+func gone(a control.Agent) bool { return a.Name == "" }
 
 // settled says that no role is on its way up, and that none has a process left from earlier settings.
-func settled(a *control.Agent) bool {
-	if a == nil {
-		return true
-	}
+func settled(a control.Agent) bool {
 	for _, role := range a.Roles {
 		idle := role.State == control.Stopped || role.State == control.Blocked
 		if role.State == control.Starting && !role.Overdue || idle && role.PID != 0 {
