@@ -100,16 +100,21 @@ func standardHandles(s Spec) (handles []windows.Handle, err error) {
 		return nil, err
 	}
 	defer null.Close()
-	self := windows.CurrentProcess()
 	for i, f := range []*os.File{s.Stdin, s.Stdout, s.Stderr} {
 		h := windows.Handle(cmp.Or(f, null).Fd())
 		if i == 0 && s.System.Stdin != 0 {
 			h = s.System.Stdin
 		}
-		if err := windows.DuplicateHandle(self, h, self, &h, 0, true, windows.DUPLICATE_SAME_ACCESS); err != nil {
-			return handles, os.NewSyscallError("DuplicateHandle", err)
+		if h, err = duplicate(h, true); err != nil {
+			return handles, err
 		}
 		handles = append(handles, h)
 	}
 	return handles, nil
+}
+
+func duplicate(h windows.Handle, inheritable bool) (windows.Handle, error) {
+	self := windows.CurrentProcess()
+	err := windows.DuplicateHandle(self, h, self, &h, 0, inheritable, windows.DUPLICATE_SAME_ACCESS)
+	return h, os.NewSyscallError("DuplicateHandle", err)
 }

@@ -36,6 +36,15 @@ func TestMain(m *testing.M) {
 	case "echo":
 		_ = json.NewEncoder(os.Stdout).Encode(flag.Args())
 		return
+	case "terminal":
+		_ = os.WriteFile(flag.Arg(0), []byte(playTerminal()), 0o600)
+		return
+	case "greeter":
+		var name string
+		_, _ = fmt.Scanln(&name)
+		fmt.Print("hello ", name)
+		fmt.Fprint(os.Stderr, " and goodbye")
+		return
 	case "owner":
 		_, err = Start(playing("parent"))
 	case "owner without a job":

@@ -25,6 +25,7 @@ const killedCode = 128 + 9
 type job struct {
 	mu            sync.Mutex
 	handle, child windows.Handle // 0 once closed
+	console       relay
 }
 
 func start(s Spec) (int, hold, error) {
@@ -35,13 +36,19 @@ func start(s Spec) (int, hold, error) {
 	if err != nil {
 		return 0, nil, err
 	}
-	child, err := createSuspended(s, handle)
+	j := &job{handle: handle}
+	var child windows.ProcessInformation
+	if err = j.console.attach(&s); err == nil {
+		child, err = createSuspended(s, handle)
+	}
+	j.console.handOver()
 	if err != nil {
+		j.console.finish()
 		_ = windows.CloseHandle(handle)
 		return 0, nil, err
 	}
 	defer windows.CloseHandle(child.Thread) //nolint:errcheck // nothing to mend
-	j := &job{handle: handle, child: child.Process}
+	j.child = child.Process
 	if s.Admit != nil {
 		var id Identity
 		if id, err = Identify(int(child.ProcessId)); err == nil {
@@ -107,6 +114,7 @@ func (j *job) wait() Exit {
 		time.Sleep(time.Millisecond)
 	}
 	exit := Exit{Code: int(code), Survivors: j.active()}
+	j.console.finish()
 
 	j.mu.Lock()
 	defer j.mu.Unlock()
