@@ -116,8 +116,7 @@ func readName(path string) ([]byte, error) {
 	return dir.ReadFile(filepath.Base(path))
 }
 
-// checkServer refuses a pipe that somebody else made under a dead listener's
-// name. A command cannot label one above its own, low, integrity.
+// checkServer refuses a pipe that somebody else made under a dead listener's name.
 func checkServer(conn net.Conn) error {
 	account, err := winsec.Account()
 	if err != nil {
@@ -128,7 +127,7 @@ func checkServer(conn net.Conn) error {
 	if err != nil {
 		return err
 	}
-	if d.Owner != account || d.Level() < winsec.MediumLevel {
+	if !d.IsPipeOf(account) {
 		return fmt.Errorf("%w: its pipe now belongs to another account, or to a model's command", ErrNobody)
 	}
 	return nil

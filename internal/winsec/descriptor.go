@@ -5,6 +5,7 @@ package winsec
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -50,6 +51,10 @@ func hasPairs(text string, wanted ...string) bool {
 
 // Parse reads SDDL as Windows writes it.
 func Parse(sddl string) (Descriptor, error) {
+	// That is how x/sys reports a failed conversion. Read as having no access list, it could be written back as one.
+	if sddl == "" {
+		return Descriptor{}, errors.New("its security descriptor has no text form")
+	}
 	d := Descriptor{Open: true}
 	for rest := sddl; rest != ""; {
 		if len(rest) < 2 || rest[1] != ':' {

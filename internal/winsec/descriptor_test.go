@@ -33,6 +33,24 @@ func TestOwnLabelLeavesOutWhatIsInherited(t *testing.T) {
 	}
 }
 
+func TestNoTextIsNotAnOpenAccessList(t *testing.T) {
+	if d, err := Parse(""); err == nil {
+		t.Errorf("it would be written back as %s", d.DACLWith(LabelRight("S-1-5-21-1", true)))
+	}
+}
+
+func TestOnlyAPipeWithTheOwnerAndLabelIsTrusted(t *testing.T) {
+	const account = "S-1-5-21-1"
+	for sddl, want := range map[string]bool{
+		Pipe(account): true, Pipe("S-1-5-21-2"): false,
+		"O:" + account: !Enforced, "O:" + account + "S:(ML;;NWNRNX;;;LW)": !Enforced, "O:" + account + "S:(ML;IO;NWNRNX;;;ME)": !Enforced,
+	} {
+		if d, _ := Parse(sddl); d.IsPipeOf(account) != want {
+			t.Errorf("%s: want %v", sddl, want)
+		}
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	f.Add("O:BAG:SYD:PAI(A;OICI;FA;;;SY)S:(ML;OICI;NW;;;LW)")
 	f.Add(`D:(XA;;FR;;;WD;(@User.T=="S:);"))`)

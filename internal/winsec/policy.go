@@ -19,6 +19,12 @@ func Pipe(account string) string {
 	return "O:" + account + "D:P(A;;GA;;;" + account + ")S:(ML;;NWNRNX;;;ME)"
 }
 
+// IsPipeOf says whether the account made it as Pipe does. A command cannot give a
+// label above its own level, but a pipe without any would count as medium.
+func (d Descriptor) IsPipeOf(account string) bool {
+	return d.Owner == account && (!Enforced || d.LabelFlaw(false) == "")
+}
+
 func inheritance(folder bool) string {
 	if folder {
 		return "OICI"
