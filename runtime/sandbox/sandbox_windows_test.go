@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/sys/windows"
+
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/internal/protect"
@@ -39,6 +41,23 @@ func TestNothingRunsWhileTheDecoyCanBeRead(t *testing.T) {
 		t.Fatal(repairErr, err)
 	case winsec.IsWine() && (!refused(err) || winsec.Enforced && fault.CodeOf(repairErr) != fault.Unprotected):
 		t.Fatalf("Wine enforces no label, yet the repair gave %v and the self-test %v", repairErr, err)
+	}
+}
+
+func TestACommandIsNoAdministrator(t *testing.T) {
+	token, err := lowToken()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer token.Close()
+	groups, err := token.GetTokenGroups()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, g := range groups.AllGroups() {
+		if g.Sid.IsWellKnown(windows.WinBuiltinAdministratorsSid) && g.Attributes&windows.SE_GROUP_ENABLED != 0 {
+			t.Error("the Administrators group is enabled")
+		}
 	}
 }
 

@@ -8,21 +8,17 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/windows"
+
+	"github.com/rulith-dev/rulith/internal/privilege"
 )
 
-// lowToken is this process's token at low integrity, with no privilege but that
-// of passing through folders. Starting a process with it needs no privilege either.
-func lowToken() (low windows.Token, err error) {
-	var own windows.Token
-	const rights = windows.TOKEN_DUPLICATE | windows.TOKEN_QUERY | windows.TOKEN_ADJUST_DEFAULT | windows.TOKEN_ASSIGN_PRIMARY
-	if err := windows.OpenProcessToken(windows.CurrentProcess(), rights, &own); err != nil {
-		return 0, os.NewSyscallError("OpenProcessToken", err)
-	}
-	defer own.Close()
-	const disableMaxPrivilege = 1
-	restrict := windows.NewLazySystemDLL("advapi32.dll").NewProc("CreateRestrictedToken")
-	if ok, _, err := restrict.Call(uintptr(own), disableMaxPrivilege, 0, 0, 0, 0, 0, 0, uintptr(unsafe.Pointer(&low))); ok == 0 {
-		return 0, os.NewSyscallError("CreateRestrictedToken", err)
+// lowToken is this account's token at low integrity. A low level alone would leave
+// the Administrators group to a command from an elevated terminal, and with it
+// every other account's files.
+func lowToken() (windows.Token, error) {
+	low, err := privilege.Shed()
+	if err != nil {
+		return 0, err
 	}
 	level, err := windows.CreateWellKnownSid(windows.WinLowLabelSid)
 	if err == nil {
