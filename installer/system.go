@@ -18,6 +18,9 @@ func (in *install) prepareSystem(ctx context.Context) error {
 	if !privilege.Held() {
 		return fault.New(fault.Usage, "a --system install needs %s", privilege.Holder()).Hint("%s, or leave out --system", howToBeRoot)
 	}
+	if err := privilege.OwnAsRoot(); err != nil {
+		return err
+	}
 	if err := checkRootOwns(in.Layout); err != nil {
 		return err
 	}

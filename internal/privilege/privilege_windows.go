@@ -29,6 +29,29 @@ func Guards(path string, contents bool) bool {
 	return !winsec.Enforced || err == nil && Intruder(d, contents) == ""
 }
 
+// OwnAsRoot makes what this elevated process creates belong to the administrators.
+// That is the rule, but Git Bash and Cygwin hand down a token that names the account instead.
+func OwnAsRoot() error {
+	var own windows.Token
+	if err := windows.OpenProcessToken(windows.CurrentProcess(), windows.TOKEN_ADJUST_DEFAULT, &own); err != nil {
+		return os.NewSyscallError("OpenProcessToken", err)
+	}
+	defer own.Close()
+	administrators, err := windows.CreateWellKnownSid(windows.WinBuiltinAdministratorsSid)
+	if err != nil {
+		return err
+	}
+	return os.NewSyscallError("SetTokenInformation", setOwner(own, administrators))
+}
+
+func setOwner(token windows.Token, owner *windows.SID) error {
+	err := windows.SetTokenInformation(token, windows.TokenOwner, (*byte)(unsafe.Pointer(&owner)), uint32(unsafe.Sizeof(owner)))
+	if errors.Is(err, windows.ERROR_INVALID_FUNCTION) { // Wine cannot set an owner
+		return nil
+	}
+	return err
+}
+
 // Shed is a token for this account without an administrator's rights. The caller closes it.
 //
 // Windows keeps such a twin of an elevated token, but lets only the system start
@@ -74,11 +97,8 @@ func makeOrdinary(token windows.Token) error {
 		return err
 	}
 	label := windows.Tokenmandatorylabel{Label: windows.SIDAndAttributes{Sid: medium, Attributes: windows.SE_GROUP_INTEGRITY}}
-	err = windows.SetTokenInformation(token, windows.TokenOwner, (*byte)(unsafe.Pointer(&owner)), uint32(unsafe.Sizeof(owner)))
-	if err != nil && !errors.Is(err, windows.ERROR_INVALID_FUNCTION) { // Wine cannot set an owner
-		return err
-	}
 	return cmp.Or(
+		setOwner(token, owner),
 		windows.SetTokenInformation(token, windows.TokenDefaultDacl, (*byte)(unsafe.Pointer(&dacl)), uint32(unsafe.Sizeof(dacl))),
 		windows.SetKernelObjectSecurity(windows.Handle(token), windows.DACL_SECURITY_INFORMATION, sd),
 		windows.SetTokenInformation(token, windows.TokenIntegrityLevel, (*byte)(unsafe.Pointer(&label)), label.Size()),
