@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -30,6 +31,9 @@ const (
 	unenforcedBuild = "rulith-unenforced.exe"
 )
 
+// startupSwitches is what Settings shows as Startup apps.
+const startupSwitches = `Software\Microsoft\Windows\CurrentVersion\Explorer\StartupApproved\Run`
+
 const patience = 2 * time.Minute
 
 // account is Wine's one user, with a downloaded rulith.
@@ -37,6 +41,7 @@ type account struct {
 	*testing.T
 	folders.Layout
 	program, dir string
+	token        windows.Token // 0 is the test's own, which is not elevated
 }
 
 func newAccount(t *testing.T, build string) *account {
@@ -79,6 +84,7 @@ func (a *account) run(args ...string) outcome {
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, a.program, args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = a.dir, &stdout, &stderr, patience
+	cmd.Env, cmd.SysProcAttr = os.Environ(), &syscall.SysProcAttr{Token: syscall.Token(a.token)}
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		a.Fatalf("%v; .ci/run shows how to build the two programs", err)
 	}
@@ -192,7 +198,7 @@ func (a *account) traces() string {
 		found.WriteString(path + "\n")
 		return nil
 	})
-	for _, path := range []string{`Environment`, `Software\Rulith`, `Software\Microsoft\Windows\CurrentVersion\Run`} {
+	for _, path := range []string{`Environment`, `Software\Rulith`, `Software\Microsoft\Windows\CurrentVersion\Run`, startupSwitches} {
 		key, err := registry.OpenKey(registry.CURRENT_USER, path, registry.QUERY_VALUE)
 		if err != nil {
 			continue

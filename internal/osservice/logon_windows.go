@@ -18,12 +18,15 @@ import (
 
 	"github.com/rulith-dev/rulith/internal/atomicfile"
 	"github.com/rulith-dev/rulith/internal/fault"
+	"github.com/rulith-dev/rulith/internal/privilege"
 	"github.com/rulith-dev/rulith/internal/proctree"
 	"github.com/rulith-dev/rulith/internal/removal"
 )
 
 const (
 	runKey = `Software\Microsoft\Windows\CurrentVersion\Run`
+	// switchKey is where Settings and the Task Manager note that a Run entry is turned off.
+	switchKey = `Software\Microsoft\Windows\CurrentVersion\Explorer\StartupApproved\Run`
 	// ownKey holds what a Run entry has no room for.
 	ownKey       = `Software\Rulith`
 	ownKeyFormat = "rulith-logon/1"
@@ -71,6 +74,30 @@ func storedEnv() []string {
 	return env
 }
 
+// switchedOff goes by the lowest bit, which Microsoft does not document.
+func switchedOff() bool {
+	k, err := registry.OpenKey(registry.CURRENT_USER, switchKey, registry.QUERY_VALUE)
+	if err != nil {
+		return false
+	}
+	defer k.Close()
+	state, _, _ := k.GetBinaryValue(Name)
+	return len(state) > 0 && state[0]&1 != 0
+}
+
+// forgetSwitch leaves the entry on. The note would outlast it, and turn off a later install.
+func forgetSwitch() error {
+	k, err := registry.OpenKey(registry.CURRENT_USER, switchKey, registry.SET_VALUE)
+	if err == nil {
+		defer k.Close()
+		err = k.DeleteValue(Name)
+	}
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		return fmt.Errorf(`cannot write HKCU\%s: %w`, switchKey, err)
+	}
+	return nil
+}
+
 func (l logon) conflict() error {
 	if found := readText(runKey, Name); found != "" && !strings.EqualFold(found, l.entry()) {
 		return fault.New(fault.Failed, "another program named %s already starts at logon: %s", Name, found).
@@ -80,7 +107,7 @@ func (l logon) conflict() error {
 }
 
 func (l logon) current() bool {
-	if readText(runKey, Name) != l.entry() || !slices.Equal(storedEnv(), l.Env) {
+	if readText(runKey, Name) != l.entry() || switchedOff() || !slices.Equal(storedEnv(), l.Env) {
 		return false
 	}
 	want, err := l.content()
@@ -119,6 +146,9 @@ func (l logon) install(ctx context.Context) error {
 			return errors.Join(k.SetStringValue("Format", ownKeyFormat), k.SetStringsValue("Environment", l.Env))
 		})
 	}
+	if err == nil {
+		err = forgetSwitch()
+	}
 	if err != nil {
 		return err
 	}
@@ -133,6 +163,7 @@ func (l logon) remove(ctx context.Context) error {
 	var failures []error
 	for _, err := range []error{
 		writeKey(runKey, func(k registry.Key) error { return k.DeleteValue(Name) }),
+		forgetSwitch(),
 		registry.DeleteKey(registry.CURRENT_USER, ownKey),
 		removal.Tree(l.path()),
 	} {
@@ -161,11 +192,20 @@ func (l logon) start(ctx context.Context) error {
 	if err := l.stop(ctx); err != nil {
 		return err
 	}
+	var token windows.Token
 	var err error
+	// A logon gives no administrator's rights, so an elevated terminal must not either.
+	if privilege.Held() {
+		if token, err = privilege.Shed(); err != nil {
+			return err
+		}
+		defer token.Close()
+	}
 	// A terminal may keep its programs in a job that ends with it, and may forbid leaving that.
 	for _, flags := range []uint32{windows.CREATE_BREAKAWAY_FROM_JOB, 0} {
 		cmd := exec.Command(l.path(), "service", "logon")
-		cmd.Dir, cmd.SysProcAttr = os.Getenv("SystemRoot"), &syscall.SysProcAttr{CreationFlags: flags | windows.CREATE_NEW_PROCESS_GROUP}
+		cmd.Dir, cmd.Env = os.Getenv("SystemRoot"), os.Environ()
+		cmd.SysProcAttr = &syscall.SysProcAttr{Token: syscall.Token(token), CreationFlags: flags | windows.CREATE_NEW_PROCESS_GROUP}
 		if err = cmd.Start(); err == nil {
 			defer cmd.Process.Release() //nolint:errcheck // nothing to mend
 			return noteLauncher(cmd.Process.Pid)
@@ -189,7 +229,7 @@ func (l logon) state() (State, error) {
 	if _, err := os.Stat(l.path()); err != nil || !strings.EqualFold(readText(runKey, Name), l.entry()) {
 		return State{Phase: Missing}, nil //nolint:nilerr // that is the state
 	}
-	state := State{Phase: Stopped, Enabled: true}
+	state := State{Phase: Stopped, Enabled: !switchedOff()}
 	if id := launcher(); id.Alive() {
 		state.Phase, state.PID = Running, id.PID
 	} else if state.ExitCode, _ = strconv.Atoi(readText(ownKey, "ExitCode")); state.ExitCode != 0 {
