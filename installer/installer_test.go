@@ -26,6 +26,7 @@ import (
 	"github.com/rulith-dev/rulith/manifest/release"
 	"github.com/rulith-dev/rulith/manifest/releasetest"
 	"github.com/rulith-dev/rulith/manifest/trust"
+	"github.com/rulith-dev/rulith/runtime/worker/audit"
 )
 
 func must(t *testing.T, errs ...error) {
@@ -254,6 +255,25 @@ func TestUninstallNeedsNeitherRecordNorLedger(t *testing.T) {
 		damage(l.Ledger())
 		mustUninstall(t, o, true)
 		wantHome(t, o, before)
+	}
+}
+
+func TestUninstallWithoutALedgerKnowsItsFilesInAChosenHome(t *testing.T) {
+	o := newHome(t)
+	l := &o.Layout
+	l.Home = filepath.Join(l.User, "chosen")
+	mustInstall(t, o)
+	log, err := audit.Open(*l, "default", nil)
+	must(t, err)
+	must(t, log.Add(audit.Call{Tool: "run_command"}))
+	// As a supervisor that was killed leaves them.
+	for _, path := range []string{l.ControlSocket(), l.WorkerSocket("default"), l.AgentSocket("default"), filepath.Join(l.Logs(), "rulith.log.1")} {
+		write(t, path, "")
+	}
+	must(t, os.Remove(l.Ledger()))
+	mustUninstall(t, o, true)
+	if left := append(matching(l.Run(), "*"), matching(l.Logs(), "*")...); len(left) > 0 {
+		t.Errorf("left %q", left)
 	}
 }
 

@@ -61,7 +61,9 @@ func (u *uninstall) accountLeftovers(left *leftovers) {
 	if l.Home == l.DefaultHome() {
 		left.files = []string{l.Run(), l.Logs()}
 	} else {
-		left.files = append(matching(l.Run(), "commands", "decoy", "control.sock", "settings.lock", "supervisor.lock", "supervisor.json", "supervisor.err"), matching(l.Logs(), "rulith.log*")...)
+		left.files = slices.Concat(
+			matching(l.Run(), "commands", "decoy", "settings.lock", "supervisor.lock", "supervisor.json", "control.sock", "worker-*.sock", "agent-*.sock"),
+			matching(l.Logs(), "rulith.log*", "audit-*.jsonl", "audit-*.jsonl.[0-9]"))
 	}
 
 	agents, err := settings.Agents(l)
