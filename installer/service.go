@@ -15,6 +15,7 @@ import (
 	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/internal/ledger"
 	"github.com/rulith-dev/rulith/internal/osservice"
+	"github.com/rulith-dev/rulith/internal/printable"
 	"github.com/rulith-dev/rulith/manifest/installed"
 	"github.com/rulith-dev/rulith/supervisor/control"
 	"github.com/rulith-dev/rulith/supervisor/service"
@@ -69,7 +70,7 @@ func (in *install) enableLinger(ctx context.Context, spec osservice.Spec) {
 		what:    "turn linger on for " + spec.User + ", so that the service starts at boot",
 		entries: []ledger.Entry{{Kind: kindLinger, Path: spec.User}},
 		do:      func() error { return osservice.SetLinger(ctx, spec.User, true) },
-	}, "the service will not start at boot", "run `sudo loginctl enable-linger "+spec.User+"`") {
+	}, "the service will not start at boot", "run `sudo loginctl enable-linger "+printable.Word(spec.User)+"`") {
 		return
 	}
 	// With no login session either, only linger could have started the account's manager.

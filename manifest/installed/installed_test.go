@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -69,4 +70,20 @@ func TestVerify(t *testing.T) {
 		t.Fatal(err)
 	}
 	refused(r, "unlisted  b")
+}
+
+func TestASystemInstallIsRepairedAsThisSystemsRoot(t *testing.T) {
+	l := layout(t)
+	l.IsSystem = true
+	if err := os.WriteFile(l.Record(), []byte("{"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	_, err := installed.Load(l)
+	want := "run `sudo rulith install --system` to"
+	if runtime.GOOS == "windows" {
+		want = "run `rulith install --system` in a terminal opened with"
+	}
+	if err == nil || !strings.HasPrefix(fault.From(err).Fix(), want) {
+		t.Errorf("want the hint %q: %#v", want, err)
+	}
 }

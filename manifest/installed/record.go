@@ -18,6 +18,7 @@ import (
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/internal/printable"
+	"github.com/rulith-dev/rulith/internal/privilege"
 	"github.com/rulith-dev/rulith/internal/textfile"
 	"github.com/rulith-dev/rulith/manifest/release"
 	"github.com/rulith-dev/rulith/manifest/trust"
@@ -110,7 +111,7 @@ func Load(l folders.Layout) (*Record, error) {
 	}
 	if err != nil {
 		return nil, fault.New(fault.Unverified, "the install record %s is damaged: %w", path, err).
-			Hint("run `%s` to write it anew; add SOURCE --key PUB unless the release is the built-in one", (&Record{}).repairCommand(l))
+			Hint("%s to write it anew; add SOURCE --key PUB unless the release is the built-in one", (&Record{}).repairAdvice(l))
 	}
 	return &r, nil
 }
@@ -179,11 +180,11 @@ func (r *Record) Verify(ctx context.Context, l folders.Layout) (*release.Verifie
 	}
 	refusal := fault.From(err)
 	refusal.Hints = nil // they speak of a source, and this is an install
-	return nil, refusal.Hint("run `%s` to repair it", r.repairCommand(l))
+	return nil, refusal.Hint("%s to repair it", r.repairAdvice(l))
 }
 
-func (r *Record) repairCommand(l folders.Layout) string {
-	command := sudo(l) + "rulith install"
+func (r *Record) repairAdvice(l folders.Layout) string {
+	command := "rulith install"
 	if r.Current.Source != "" {
 		command += " " + printable.Word(r.shownSource())
 	}
@@ -191,16 +192,9 @@ func (r *Record) repairCommand(l folders.Layout) string {
 		command += " --sha256 " + r.Current.SourceSHA256
 	}
 	if l.IsSystem {
-		command += " --system"
+		return privilege.Advice(command + " --system")
 	}
-	return command
-}
-
-func sudo(l folders.Layout) string {
-	if l.IsSystem {
-		return "sudo "
-	}
-	return ""
+	return "run `" + command + "`"
 }
 
 // shownSource leaves out what may be a secret in an address.
