@@ -114,6 +114,7 @@ test("the overview follows roles and Tool calls without a reload", async () => {
   rulith("tool", "call", "list_files", "{}");
   rulith("tool", "call", "run_command", '{"command":"true"}');
   await sees("#calls", "run_command");
+  assert.equal(await page.locator("#calls").getByText("not isolated").count(), 0);
   await page.waitForFunction(() => document.querySelectorAll("#roles .ok").length === 2 && !document.querySelector("#verdict").textContent.includes("default/"));
   await inspect(page, "overview");
 });

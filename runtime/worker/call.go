@@ -21,9 +21,9 @@ type call struct {
 	request *mcp.CallToolRequest
 	folder  string // the caller's
 
-	project  string
-	isolated bool
-	setAside []gitguard.Finding
+	project              string
+	ranCommand, isolated bool
+	setAside             []gitguard.Finding
 }
 
 // answer runs a Tool and audits it. A Tool may return a result beside its
@@ -33,7 +33,7 @@ func (w *worker) answer(ctx context.Context, t tool, c *call) *mcp.CallToolResul
 	result, err := t.run(ctx, c)
 	ended := time.Now()
 	entry := audit.Call{
-		Time: ended.UTC(), Tool: t.Name, Project: c.project, Isolated: c.isolated,
+		Time: ended.UTC(), Tool: t.Name, Project: c.project, Isolated: c.isolated, RanCommand: c.ranCommand,
 		Outcome: outcome(ctx, err), DurationMs: float64(ended.Sub(began).Microseconds()) / 1000,
 	}
 	if t.id != "" {

@@ -43,7 +43,7 @@ func (w *worker) execute(ctx context.Context, c *call, r command.Request, stdout
 	case fault.Refused, fault.NotFound, fault.Absent:
 		return nil, err
 	}
-	c.isolated = result.Isolated
+	c.ranCommand, c.isolated = true, result.Isolated
 	if err == nil && result.Cut != nil {
 		err = w.cutShort(result.Cut, r)
 	}

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/rulith-dev/rulith/internal/fault"
+	"github.com/rulith-dev/rulith/runtime/worker/audit"
 	"github.com/rulith-dev/rulith/runtime/worker/link"
 )
 
@@ -55,6 +56,23 @@ func TestOnlyAnUnisolatedCommandSeesTheSocket(t *testing.T) {
 	c.expect("run_command", probe, "failed: ", `"exitCode":1,`)
 	w.write(w.layout.Settings(w.agent), `{"isolation":{"off":true}}`)
 	c.expect("run_command", probe, "ok: ", `"isolated":false`)
+}
+
+func TestTheAuditLogSaysWhichCallsRanACommand(t *testing.T) {
+	w := newWorld(t).start()
+	c := w.from(w.open("shop"))
+	c.expect("run_command", `{"command":"true"}`, "ok: ")
+	c.expect("run_command", `{}`, "failed: ")
+	c.expect("list_files", `{}`, "ok: ")
+	w.write(w.layout.Settings(w.agent), `{"isolation":{"off":true}}`)
+	c.expect("run_command", `{"command":"true"}`, "ok: ")
+	calls, err := audit.Recent(w.layout, 10)
+	w.must(err)
+	var got string
+	for _, call := range calls {
+		got += fmt.Sprintf("ran=%t,isolated=%t ", call.RanCommand, call.Isolated)
+	}
+	w.holds(got, "ran=true,isolated=true ran=false,isolated=false ran=false,isolated=false ran=true,isolated=false ")
 }
 
 func TestAJobThatHoldsThePipeOutlivesTheCall(t *testing.T) {

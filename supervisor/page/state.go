@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -65,9 +66,8 @@ func (s *Server) snapshot(status control.Status) state {
 	st.Calls, callsErr = audit.Recent(s.Layout, recentCalls)
 	st.Logs, logsErr = logfile.Tail(s.Layout.Logs(), s.LogName, recentLines, nil)
 	for _, agent := range status.Agents {
-		var projects []project.Project
-		projects, projectsErr = project.List(s.Layout, agent.Name)
-		st.Projects = append(st.Projects, projects...)
+		projects, err := project.List(s.Layout, agent.Name)
+		st.Projects, projectsErr = append(st.Projects, projects...), cmp.Or(projectsErr, err)
 		// The status already says why settings cannot be read.
 		own, _ := settings.Load(s.Layout.Settings(agent.Name))
 		for _, v := range variables() {

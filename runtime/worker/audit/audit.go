@@ -26,7 +26,8 @@ type Call struct {
 	Agent      string    `json:"agent"`
 	Tool       string    `json:"tool"`
 	Project    string    `json:"project,omitempty"`
-	Isolated   bool      `json:"isolated"` // it ran a command, in the sandbox
+	Isolated   bool      `json:"isolated"`   // it ran a command, in the sandbox
+	RanCommand bool      `json:"ranCommand"` // it ran one at all
 	Outcome    string    `json:"outcome"`
 	DurationMs float64   `json:"durationMs"`
 }

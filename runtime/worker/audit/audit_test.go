@@ -66,6 +66,24 @@ func TestATornLineIsPassedOverAndANewerOneRefused(t *testing.T) {
 	}
 }
 
+func TestAnOlderRecordIsGivenWhetherItRanACommand(t *testing.T) {
+	for fields, want := range map[string]bool{
+		`"tool":"run_command","isolated":true,"outcome":"ok"`:       true,
+		`"tool":"run_command","isolated":false,"outcome":"failed"`:  true,
+		`"tool":"acme.total@1","isolated":false,"outcome":"ok"`:     true,
+		`"tool":"run_command","isolated":false,"outcome":"refused"`: false,
+		`"tool":"read_file","isolated":false,"outcome":"ok"`:        false,
+		// A record's own word goes first.
+		`"tool":"run_command","ranCommand":false,"outcome":"failed"`: false,
+		`"tool":"read_file","ranCommand":true,"outcome":"ok"`:        true,
+	} {
+		calls, err := parse("log", []byte(`{"version":1,`+fields+`}`))
+		if err != nil || len(calls) != 1 || calls[0].RanCommand != want {
+			t.Errorf("%s: got %+v, %v", fields, calls, err)
+		}
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	f.Add("{\"version\":1,\"tool\":\"a\"}\n{\"version\":2}\n{")
 	f.Fuzz(func(t *testing.T, text string) {

@@ -70,15 +70,31 @@ func readFile(path string) ([]Call, error) {
 // parse passes over lines that are no records, such as one that a crash tore.
 func parse(path string, text []byte) (calls []Call, err error) {
 	for line := range bytes.Lines(text) {
-		var r record
+		var r struct {
+			record
+			RanCommand *bool `json:"ranCommand"`
+		}
 		err := json.Unmarshal(line, &r)
 		if r.Version > version {
 			return nil, fault.New(fault.Failed, "the audit log %s has version %d, from a newer Rulith", path, r.Version).
 				Hint("upgrade Rulith, or move the file away")
 		}
-		if err == nil && r.Version == version {
-			calls = append(calls, r.Call)
+		if err != nil || r.Version != version {
+			continue
 		}
+		if r.RanCommand != nil {
+			r.Call.RanCommand = *r.RanCommand
+		} else {
+			r.Call.RanCommand = mayHaveRunCommand(r.Call)
+		}
+		calls = append(calls, r.Call)
 	}
 	return calls, nil
+}
+
+// mayHaveRunCommand is for records from before they said so. The list is of the
+// Tools that there were then, and never grows.
+func mayHaveRunCommand(c Call) bool {
+	inWorker := slices.Contains([]string{"read_file", "write_file", "list_files", "web_fetch"}, c.Tool)
+	return c.Isolated || !inWorker && c.Outcome != Refused
 }

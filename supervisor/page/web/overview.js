@@ -30,12 +30,10 @@ function drawOverview({ status, calls, logs }) {
       role.reason ? troubleLines(role) : el("span", { class: "muted" }, [role.availability, role.pid && `pid ${role.pid}`].filter(Boolean).join(", ")),
     ]))));
 
-  // These run no command, so there is nothing to isolate.
-  const inWorker = ["read_file", "write_file", "list_files", "web_fetch"];
   draw("calls", calls, () => !calls?.length ? empty("No Tool has been called yet. `rulith tool list` shows what there is.")
     : table(["Time", "Agent", "Tool", "Outcome", "Took", "Project"], [...calls].reverse().map((c) => [
       clock(c.time), c.agent, c.tool,
-      [badge(c.outcome === "ok" ? "ok" : "warn", c.outcome), !c.isolated && !inWorker.includes(c.tool) && [" ", badge("fail", "not isolated")]],
+      [badge(c.outcome === "ok" ? "ok" : "warn", c.outcome), c.ranCommand && !c.isolated && [" ", badge("fail", "not isolated")]],
       `${Math.round(c.durationMs)} ms`, el("span", { class: "path" }, c.project),
     ])));
 

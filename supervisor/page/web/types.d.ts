@@ -17,7 +17,7 @@ interface Status {
 }
 interface Project { path: string; agent: string; state: string }
 interface Variable { key: string; label: string; secret: boolean; set: boolean }
-interface Call { time: string; agent: string; tool: string; project?: string; isolated: boolean; outcome: string; durationMs: number }
+interface Call { time: string; agent: string; tool: string; project?: string; isolated: boolean; ranCommand: boolean; outcome: string; durationMs: number }
 interface LogEntry { time: string; source: string; text: string }
 interface State {
   run: string;
