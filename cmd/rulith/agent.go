@@ -1,10 +1,12 @@
 package main
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/supervisor/control"
 	"github.com/rulith-dev/rulith/supervisor/manage"
 )
@@ -20,12 +22,8 @@ func (a *app) agentAddCommand() *cobra.Command {
 		Short:   "Add an Agent with blank settings",
 		Example: "  rulith agent add review",
 		Args:    cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			l, err := a.layout()
-			if err != nil {
-				return err
-			}
-			agent, err := manage.AddAgent(cmd.Context(), l, args[0])
+		RunE: withLayout(a.layout, func(ctx context.Context, l folders.Layout, args []string) error {
+			agent, err := manage.AddAgent(ctx, l, args[0])
 			if err != nil {
 				return err
 			}
@@ -34,7 +32,7 @@ func (a *app) agentAddCommand() *cobra.Command {
 				a.say("Give it credentials with `rulith config set KEY --agent %s`,", agent.Name)
 				a.say("and a folder with `rulith project open DIR --agent %s`.", agent.Name)
 			})
-		},
+		}),
 	}
 }
 
@@ -44,17 +42,13 @@ func (a *app) agentListCommand() *cobra.Command {
 		Short:   "Print every Agent",
 		Example: "  rulith agent list",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			l, err := a.layout()
-			if err != nil {
-				return err
-			}
-			agents, err := manage.Agents(cmd.Context(), l)
+		RunE: withLayout(a.layout, func(ctx context.Context, l folders.Layout, _ []string) error {
+			agents, err := manage.Agents(ctx, l)
 			if err != nil {
 				return err
 			}
 			return a.report(map[string][]manage.Agent{"agents": agents}, func() { a.printAgentList(agents) })
-		},
+		}),
 	}
 }
 
@@ -83,19 +77,15 @@ func (a *app) agentRemoveCommand() *cobra.Command {
 		Short:   "Stop an Agent, and erase its settings, tool folder and Adapters",
 		Example: "  rulith agent remove review",
 		Args:    cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			l, err := a.layout()
-			if err != nil {
-				return err
-			}
+		RunE: withLayout(a.layout, func(ctx context.Context, l folders.Layout, args []string) error {
 			question, err := manage.RemoveAgentQuestion(l, args[0])
 			if err == nil {
-				err = a.ask(cmd.Context(), question)
+				err = a.ask(ctx, question)
 			}
 			if err != nil {
 				return err
 			}
-			r, err := manage.RemoveAgent(cmd.Context(), l, args[0])
+			r, err := manage.RemoveAgent(ctx, l, args[0])
 			return a.reportUnless(err, r, func() {
 				a.printWithdrawal(r.Withdrawal)
 				for _, dir := range r.Removed {
@@ -105,6 +95,6 @@ func (a *app) agentRemoveCommand() *cobra.Command {
 					a.say("Agent %s is removed.", r.Agent)
 				}
 			})
-		},
+		}),
 	}
 }

@@ -1,12 +1,14 @@
 package main
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/rulith-dev/rulith/internal/check"
 	"github.com/rulith-dev/rulith/internal/fault"
+	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/internal/printable"
 	"github.com/rulith-dev/rulith/supervisor"
 	"github.com/rulith-dev/rulith/supervisor/diagnosis"
@@ -23,12 +25,8 @@ and say how to mend what is wrong. Exits 1 if a check fails. It works while the
 supervisor is down.`,
 		Example: "  rulith doctor\n  rulith doctor --fix\n  rulith doctor --report report.tar.gz",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			l, err := a.layout()
-			if err != nil {
-				return err
-			}
-			report, err := diagnosis.Run(cmd.Context(), l, fix)
+		RunE: withLayout(a.layout, func(ctx context.Context, l folders.Layout, _ []string) error {
+			report, err := diagnosis.Run(ctx, l, fix)
 			if err != nil {
 				return err
 			}
@@ -37,7 +35,7 @@ supervisor is down.`,
 			}
 			if archive != "" {
 				bug := diagnosis.BugReport{Layout: l, Version: programVersion(), LogName: supervisor.LogName, Report: report}
-				if err := bug.Write(cmd.Context(), archive); err != nil {
+				if err := bug.Write(ctx, archive); err != nil {
 					return err
 				}
 				a.note("Wrote %s. It holds no setting's value, but does name your folders.", archive)
@@ -46,7 +44,7 @@ supervisor is down.`,
 				return exitStatus(fault.Failed)
 			}
 			return nil
-		},
+		}),
 	}
 	cmd.Flags().BoolVar(&fix, "fix", false, "first mend what is safe to mend")
 	cmd.Flags().StringVar(&archive, "report", "", "also write a `FILE` (.tar.gz or .zip) for a bug report, with no secret in it")

@@ -1,8 +1,11 @@
 package main
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
+	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/supervisor/example"
 )
 
@@ -16,17 +19,13 @@ The Tools are registered under an Agent named example, whose one project is
 DIR/data. Nothing is overwritten. ` + "`rulith agent remove example`" + ` takes it away.`,
 		Example: "  rulith example calculation\n  rulith tool call --agent example example.read@1",
 		Args:    cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			l, err := a.layout()
-			if err != nil {
-				return err
-			}
-			r, err := example.SetUp(cmd.Context(), l, args[0])
+		RunE: withLayout(a.layout, func(ctx context.Context, l folders.Layout, args []string) error {
+			r, err := example.SetUp(ctx, l, args[0])
 			if err != nil {
 				return err
 			}
 			return a.report(r, func() { a.printExample(r) })
-		},
+		}),
 	}
 }
 

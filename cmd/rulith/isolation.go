@@ -1,10 +1,12 @@
 package main
 
 import (
+	"context"
 	"errors"
 
 	"github.com/spf13/cobra"
 
+	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/supervisor/control"
 	"github.com/rulith-dev/rulith/supervisor/manage"
 )
@@ -20,17 +22,13 @@ func (a *app) isolationStatusCommand() *cobra.Command {
 		Short:   "Say whether an Agent's commands are isolated",
 		Example: "  rulith isolation status\n  rulith isolation status --agent review --json",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			l, err := a.layout()
-			if err != nil {
-				return err
-			}
-			position, err := manage.Isolation(cmd.Context(), l, a.agent)
+		RunE: withLayout(a.layout, func(ctx context.Context, l folders.Layout, _ []string) error {
+			position, err := manage.Isolation(ctx, l, a.agent)
 			if err != nil {
 				return err
 			}
 			return a.report(position, func() { a.say("%s", position.Notice()) })
-		},
+		}),
 	}
 }
 
@@ -41,21 +39,17 @@ func (a *app) isolationOffCommand() *cobra.Command {
 		Long:    "Run an Agent's commands without isolation, after a question.\n" + manage.IsolationOffQuestion().Explanation,
 		Example: "  rulith isolation off\n  rulith isolation off --agent review --yes",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			l, err := a.layout()
-			if err != nil {
-				return err
-			}
-			position, err := manage.Isolation(cmd.Context(), l, a.agent)
+		RunE: withLayout(a.layout, func(ctx context.Context, l folders.Layout, _ []string) error {
+			position, err := manage.Isolation(ctx, l, a.agent)
 			if err != nil {
 				return err
 			}
 			turn := manage.Turn{Switch: position}
 			if position.Isolation == control.IsolationOn {
-				if err := a.ask(cmd.Context(), manage.IsolationOffQuestion()); err != nil {
+				if err := a.ask(ctx, manage.IsolationOffQuestion()); err != nil {
 					return err
 				}
-				if turn, err = manage.IsolationOff(cmd.Context(), l, a.agent); err != nil {
+				if turn, err = manage.IsolationOff(ctx, l, a.agent); err != nil {
 					return err
 				}
 			}
@@ -65,7 +59,7 @@ func (a *app) isolationOffCommand() *cobra.Command {
 					a.say("Its commands can read everything this account can, Rulith's credentials included.")
 				}
 			})
-		},
+		}),
 	}
 }
 
@@ -77,15 +71,11 @@ func (a *app) isolationOnCommand() *cobra.Command {
 running. Exits 1, with the switch on, if a process could not be stopped.`,
 		Example: "  rulith isolation on",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			l, err := a.layout()
-			if err != nil {
+		RunE: withLayout(a.layout, func(ctx context.Context, l folders.Layout, _ []string) error {
+			if _, err := manage.Isolation(ctx, l, a.agent); err != nil {
 				return err
 			}
-			if _, err := manage.Isolation(cmd.Context(), l, a.agent); err != nil {
-				return err
-			}
-			turn, err := manage.IsolationOn(cmd.Context(), l, a.agent)
+			turn, err := manage.IsolationOn(ctx, l, a.agent)
 			if turn.Ended == nil {
 				return err
 			}
@@ -93,6 +83,6 @@ running. Exits 1, with the switch on, if a process could not be stopped.`,
 				a.say("%s", turn.Notice())
 				a.printEnded(*turn.Ended)
 			}))
-		},
+		}),
 	}
 }

@@ -1,10 +1,13 @@
 package main
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"github.com/rulith-dev/rulith/internal/browser"
 	"github.com/rulith-dev/rulith/internal/fault"
+	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/supervisor/control"
 )
 
@@ -19,16 +22,12 @@ func (a *app) openCommand() *cobra.Command {
 --ticket gives one that can make changes, and works once, within a minute.`,
 		Example: "  rulith open\n  rulith open --print",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			l, err := a.layout()
-			if err != nil {
-				return err
-			}
+		RunE: withLayout(a.layout, func(ctx context.Context, l folders.Layout, _ []string) error {
 			ask := control.PageInvitation
 			if printKey {
 				ask = control.PageAddress
 			}
-			address, err := ask(cmd.Context(), l)
+			address, err := ask(ctx, l)
 			if err != nil {
 				return err
 			}
@@ -40,7 +39,7 @@ func (a *app) openCommand() *cobra.Command {
 					Hint("set BROWSER, or run `rulith open --ticket` and paste the address into one")
 			}
 			return a.report(map[string]bool{"opened": true}, func() { a.say("Opened the page in your browser.") })
-		},
+		}),
 	}
 	cmd.Flags().BoolVar(&printKey, "print", false, "print the address for reading instead")
 	cmd.Flags().BoolVar(&printTicket, "ticket", false, "print a single-use address for changes instead")

@@ -65,3 +65,14 @@ func paint(out *os.File, colour, text string) string {
 }
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+
+// reportUnless is report for a change that may have failed half way: a person still sees what was done.
+func (a *app) reportUnless(failure error, result any, human func()) error {
+	if failure == nil {
+		return a.report(result, human)
+	}
+	if !a.json {
+		human()
+	}
+	return failure
+}

@@ -1,10 +1,12 @@
 package main
 
 import (
+	"context"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/internal/grant"
 	"github.com/rulith-dev/rulith/runtime/project"
 	"github.com/rulith-dev/rulith/supervisor/manage"
@@ -24,13 +26,9 @@ One that overlaps Rulith's own folders, or that holds a hidden secret or
 something that runs with the credentials, is refused with exit 5.`,
 		Example: "  rulith project open ~/code/shop\n  rulith project open . --agent review",
 		Args:    cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			l, err := a.agentLayout()
-			if err != nil {
-				return err
-			}
+		RunE: withLayout(a.agentLayout, func(ctx context.Context, l folders.Layout, args []string) error {
 			stop := a.watchLabels("Labelling", args[0], true)
-			opened, err := manage.OpenProject(cmd.Context(), l, a.agent, args[0])
+			opened, err := manage.OpenProject(ctx, l, a.agent, args[0])
 			stop()
 			if err != nil {
 				return err
@@ -42,7 +40,7 @@ something that runs with the credentials, is refused with exit 5.`,
 					a.say("%s is already open for Agent %s. Nothing changed.", opened.Path, opened.Agent)
 				}
 			})
-		},
+		}),
 	}
 }
 
@@ -52,11 +50,7 @@ func (a *app) projectListCommand() *cobra.Command {
 		Short:   "Print an Agent's projects",
 		Example: "  rulith project list",
 		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			l, err := a.agentLayout()
-			if err != nil {
-				return err
-			}
+		RunE: withLayout(a.agentLayout, func(_ context.Context, l folders.Layout, _ []string) error {
 			projects, err := project.List(l, a.agent)
 			if err != nil {
 				return err
@@ -80,7 +74,7 @@ func (a *app) projectListCommand() *cobra.Command {
 					}
 				}
 			})
-		},
+		}),
 	}
 }
 
@@ -90,16 +84,12 @@ func (a *app) projectRevokeCommand() *cobra.Command {
 		Short:   "Take a folder back, and end the commands that use it",
 		Example: "  rulith project revoke ~/code/shop",
 		Args:    cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			l, err := a.agentLayout()
-			if err != nil {
-				return err
-			}
+		RunE: withLayout(a.agentLayout, func(ctx context.Context, l folders.Layout, args []string) error {
 			stop := a.watchLabels("Restoring labels", args[0], false)
-			w, err := manage.RevokeProject(cmd.Context(), l, a.agent, args[0])
+			w, err := manage.RevokeProject(ctx, l, a.agent, args[0])
 			stop()
 			return a.reportUnless(err, w, func() { a.printWithdrawal(w) })
-		},
+		}),
 	}
 }
 

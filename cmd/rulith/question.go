@@ -10,6 +10,7 @@ import (
 
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/printable"
+	"github.com/rulith-dev/rulith/supervisor/manage"
 )
 
 // confirm asks a question with two answers, of which no is the default.
@@ -32,4 +33,12 @@ func (a *app) confirm(ctx context.Context, question, explanation, yes, no string
 	}
 	answer := strings.TrimSpace(string(line))
 	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes") || strings.EqualFold(answer, yes), nil
+}
+
+// ask is nil once the question is answered with yes.
+func (a *app) ask(ctx context.Context, q manage.Question) error {
+	if yes, err := a.confirm(ctx, q.Text, q.Explanation, q.Yes, q.No); yes || err != nil {
+		return err
+	}
+	return fault.New(fault.Failed, "cancelled; nothing was changed")
 }

@@ -1,10 +1,12 @@
 package main
 
 import (
+	"context"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/supervisor/manage"
 )
 
@@ -14,19 +16,15 @@ func (a *app) signOutCommand() *cobra.Command {
 		Short:   "Erase an Agent's credentials, revoke its projects and stop its roles",
 		Example: "  rulith sign-out\n  rulith sign-out --agent review --yes",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			l, err := a.layout()
-			if err != nil {
-				return err
-			}
+		RunE: withLayout(a.layout, func(ctx context.Context, l folders.Layout, _ []string) error {
 			question, err := manage.SignOutQuestion(l, a.agent)
 			if err == nil {
-				err = a.ask(cmd.Context(), question)
+				err = a.ask(ctx, question)
 			}
 			if err != nil {
 				return err
 			}
-			s, err := manage.SignOut(cmd.Context(), l, a.agent)
+			s, err := manage.SignOut(ctx, l, a.agent)
 			if s.Warning != "" {
 				a.note("warning: %s", s.Warning)
 			}
@@ -39,6 +37,6 @@ func (a *app) signOutCommand() *cobra.Command {
 					a.say("Agent %s is signed out.", s.Agent)
 				}
 			})
-		},
+		}),
 	})
 }

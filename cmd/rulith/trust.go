@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"github.com/rulith-dev/rulith/installer"
@@ -18,11 +20,7 @@ func (a *app) trustListCommand() *cobra.Command {
 		Short:   "List the trusted signers",
 		Example: "  rulith trust list",
 		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			l, err := a.layout()
-			if err != nil {
-				return err
-			}
+		RunE: withLayout(a.layout, func(_ context.Context, l folders.Layout, _ []string) error {
 			signers, err := installer.Signers(l)
 			if err != nil {
 				return err
@@ -39,7 +37,7 @@ func (a *app) trustListCommand() *cobra.Command {
 					a.say("%s", line)
 				}
 			})
-		},
+		}),
 	}
 }
 

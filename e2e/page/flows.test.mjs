@@ -150,6 +150,9 @@ test("the switch asks first, by keyboard, and says what it stopped", async () =>
   await sees("#switches", /restarts now/);
   await page.locator("#diagnosis dd", { hasText: "default" }).waitFor();
   assert.equal(isolation(), "off");
+  // The Worker turns a call away while it restarts.
+  for (let tries = 0; tries < 20 && attempt("tool", "call", "run_command", '{"command":"true"}').status !== 0; tries++);
+  await page.locator("#calls").getByText("not isolated").first().waitFor({ state: "attached" });
 
   rulith("exec", "--project", project, "--", "sh", "-c", "setsid env -i sleep 600 >/dev/null 2>&1 & sleep 0.2");
   await page.locator("[role=switch][aria-checked=true]").click();

@@ -1,32 +1,11 @@
 package main
 
 import (
-	"context"
 	"strings"
 
-	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/runtime/running"
 	"github.com/rulith-dev/rulith/supervisor/manage"
 )
-
-// ask is nil once the question is answered with yes.
-func (a *app) ask(ctx context.Context, q manage.Question) error {
-	if yes, err := a.confirm(ctx, q.Text, q.Explanation, q.Yes, q.No); yes || err != nil {
-		return err
-	}
-	return fault.New(fault.Failed, "cancelled; nothing was changed")
-}
-
-// reportUnless is report for a change that may have failed half way: a person still sees what was done.
-func (a *app) reportUnless(failure error, result any, human func()) error {
-	if failure == nil {
-		return a.report(result, human)
-	}
-	if !a.json {
-		human()
-	}
-	return failure
-}
 
 func (a *app) printWithdrawal(w manage.Withdrawal) {
 	for _, p := range w.Revoked {
