@@ -4,13 +4,9 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 
-	"github.com/rulith-dev/rulith/internal/diskspace"
 	"github.com/rulith-dev/rulith/internal/download"
-	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/manifest"
-	"github.com/rulith-dev/rulith/manifest/trust"
 )
 
 // Fetch downloads a release's archive to a new file at path. It is not yet verified.
@@ -50,30 +46,4 @@ func (in *install) recordedSource(source string) string {
 		return download.Public(source)
 	}
 	return source
-}
-
-// refresh brings pinned trusted roots up to date. Without the network the pinned ones serve.
-func (in *install) refresh(ctx context.Context, pinned trust.Set) trust.Set {
-	pins := slices.Clone(pinned)
-	for i, pin := range pins {
-		if fresh, err := pin.Refreshed(ctx); err == nil {
-			pins[i] = fresh
-		} else {
-			in.outcome.warn("the pinned trusted root is used: "+err.Error(), "")
-		}
-	}
-	return pins
-}
-
-// spareRoom is for the record, the ledger, the logs, and each file's last block.
-const spareRoom = 1 << 20
-
-func checkRoom(dir string, bytes int64) error {
-	// A disk that cannot be measured is left to say so itself when it is full.
-	if free, err := diskspace.Free(dir); err == nil && free < bytes+spareRoom {
-		return fault.New(fault.Failed, "there is not enough free space in %s", dir).
-			Detail("needed  "+diskspace.Text(bytes+spareRoom), "free    "+diskspace.Text(free)).
-			Hint("make room on that disk, or set RULITH_DATA to a folder on another")
-	}
-	return nil
 }

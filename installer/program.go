@@ -10,10 +10,8 @@ import (
 	"slices"
 
 	"github.com/rulith-dev/rulith/internal/atomicfile"
-	"github.com/rulith-dev/rulith/internal/check"
 	"github.com/rulith-dev/rulith/internal/ledger"
 	"github.com/rulith-dev/rulith/internal/ondisk"
-	"github.com/rulith-dev/rulith/internal/pathentry"
 )
 
 // makeProgramFolder makes a folder for the program or its releases, which the account must be able to read.
@@ -101,13 +99,5 @@ func isCopy(path, original string) bool {
 			ends := []error{io.EOF, io.ErrUnexpectedEOF}
 			return slices.Contains(ends, errA) && slices.Contains(ends, errB)
 		}
-	}
-}
-
-const notOnPath = "`rulith` is not on the PATH"
-
-func (in *install) checkPath() {
-	if result := pathentry.Check(in.Layout, in.Getenv); !in.DryRun && result.Status != check.OK {
-		in.outcome.warn(result.Detail, result.Fix)
 	}
 }
