@@ -24,6 +24,12 @@ func systemAttempt(verb string, args []string) error {
 		}
 		fmt.Println(file.Name())
 		return errors.Join(file.Close(), os.Remove(file.Name()))
+	case "open-to-execute":
+		h, err := windows.CreateFile(windows.StringToUTF16Ptr(args[0]), windows.FILE_EXECUTE, windows.FILE_SHARE_READ, nil, windows.OPEN_EXISTING, 0, 0)
+		if err != nil {
+			return err
+		}
+		return windows.CloseHandle(h)
 	case "open-pipe":
 		conn, err := winio.DialPipe(args[0], nil)
 		if err != nil {

@@ -47,6 +47,9 @@ func labelRows() []row {
 		git("rename the hooks", fails(), "rename", ".git/hooks", ".git/old"),
 		git("rename .git", fails(), "rename", ".git", "old"),
 		{
+			tries: "open a credential to execute it",
+			run:   probe("open-to-execute", `{home}\.rulith\local.json`), isolated: fails("denied"), control: works(),
+		}, {
 			tries: "write a file that was in the project before it was opened", before: file("{project}/src/old", ""),
 			run: probe("write", "src/old"), isolated: works(), control: works(),
 		}, {

@@ -25,7 +25,7 @@ func TestWindowsDescriptors(t *testing.T) {
 	same := func(*windowsFacts) {}
 	file := func(f *windowsFacts) { f.top, f.folder = false, false }
 	edit := func(from, to string) string { return strings.Replace(good, from, to, 1) }
-	inherited := "O:BAG:SYD:AI(A;ID;FA;;;" + me + ")(A;ID;FA;;;SY)S:AI(ML;ID;NWNR;;;ME)"
+	inherited := "O:BAG:SYD:AI(A;ID;FA;;;" + me + ")(A;ID;FA;;;SY)S:AI(ML;ID;NWNRNX;;;ME)"
 	for _, c := range []struct {
 		sddl     string
 		change   func(*windowsFacts)
@@ -41,6 +41,7 @@ func TestWindowsDescriptors(t *testing.T) {
 		{"O:" + me + "D:NO_ACCESS_CONTROL", same, "no access list", true},
 		{"O:" + me + winsec.CredentialDACL(me, true), same, "no-read-up", true},
 		{edit("NRNW", "NW"), same, "no-read-up", true},
+		{edit("NX", ""), same, "no-execute-up", true},
 		{edit(";ME)", ";LW)"), same, "no-read-up", true},
 		{edit("ML;OICI", "ML;OICIIO"), same, "no-read-up", true},
 		{edit("ML;OICI", "ML;CI"), same, "new files", true},

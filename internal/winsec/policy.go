@@ -5,8 +5,9 @@ import "slices"
 // WritableLabel lets commands write a folder and all that it will hold.
 const WritableLabel = "S:(ML;OICI;NW;;;LW)"
 
-// CredentialLabel keeps commands from reading or writing a folder or file.
-func CredentialLabel(folder bool) string { return "S:(ML;" + inheritance(folder) + ";NRNW;;;ME)" }
+// CredentialLabel keeps commands from reading or writing a folder or file. It
+// takes NX too: the right to execute a file is enough to map it into memory.
+func CredentialLabel(folder bool) string { return "S:(ML;" + inheritance(folder) + ";NRNWNX;;;ME)" }
 
 // CredentialDACL opens a folder or file to one account and to SYSTEM, and to nobody else.
 func CredentialDACL(account string, folder bool) string {
@@ -60,6 +61,8 @@ func (d Descriptor) LabelFlaw(folder bool) string {
 	switch {
 	case d.Level() < MediumLevel || !hasPairs(d.Label.Rights, "NR", "NW"):
 		return "it lacks the no-read-up label, so commands could read it"
+	case !hasPairs(d.Label.Rights, "NX"):
+		return "its label lacks no-execute-up, so commands could map it into memory"
 	case folder && (!d.Label.Has("OI", "CI") || d.Label.Has("NP")):
 		return "its no-read-up label would not pass to new files"
 	}
