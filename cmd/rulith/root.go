@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"os"
 	"runtime/debug"
 	"strings"
@@ -54,36 +53,8 @@ func (a *app) rootCommand() *cobra.Command {
 		a.parsed = true
 		return nil
 	}
+	arrangeHelp(root)
 	return root
-}
-
-// group is a command that only holds others. Cobra alone would answer a
-// mistyped one with help and exit 0.
-func group(name, short string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{
-		Use:                        name,
-		Short:                      short,
-		SuggestionsMinimumDistance: 2,
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return nil
-			}
-			if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
-				return fmt.Errorf("unknown command %q; did you mean %s?", args[0], strings.Join(near, " or "))
-			}
-			return fmt.Errorf("unknown command %q", args[0])
-		},
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.AddCommand(commands...)
-	var examples []string
-	for _, sub := range commands {
-		if first, _, _ := strings.Cut(sub.Example, "\n"); first != "" && len(examples) < 3 {
-			examples = append(examples, first)
-		}
-	}
-	cmd.Example = strings.Join(examples, "\n")
-	return cmd
 }
 
 // agentFlag gives cmd and the commands below it --agent.
