@@ -6,9 +6,18 @@ cd "$(dirname "$0")/.."
 work=$(pwd -P)/dist/demo
 
 step() { printf '\n== %s\n' "$*"; }
-show() { printf '$ rulith %s\n' "$*" && "$rulith" "$@"; }
 fail() { printf 'demo: %s\n' "$*" >&2 && exit 1; }
-quote() { printf "'%s'" "$(printf %s "$1" | sed "s/'/'\\\\''/g")"; }
+quote() {
+	case $1 in
+	'' | *[!A-Za-z0-9_./@-]*) printf "'%s'" "$(printf %s "$1" | sed "s/'/'\\\\''/g")" ;;
+	*) printf %s "$1" ;;
+	esac
+}
+show() {
+	printf '$ rulith'
+	for word; do printf ' %s' "$(quote "$word")"; done
+	echo && "$rulith" "$@"
+}
 
 step "Get what it needs"
 [ "$(uname -s)" = Linux ] || fail "this demo is for Linux; elsewhere, follow Everyday use in README.md"

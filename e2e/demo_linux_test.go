@@ -43,6 +43,9 @@ func TestDemo(t *testing.T) {
 			t.Fatal(said)
 		}
 	}
+	if !strings.Contains(said, `$ rulith tool call --agent example run_command '{"command": "cat total.txt"}'`) {
+		t.Errorf("a line that it shows cannot be typed:\n%s", said)
+	}
 	_, undo, _ := strings.Cut(said, "\nUndo:")
 	run(env, "sh", "-c", undo)
 	if left := run(env, "ls", "-A", home); left != "" {
