@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -27,7 +28,7 @@ func (a *app) execCommand() *cobra.Command {
 		Long: `Run a command as a model's would be run: isolated, in the open project that holds
 the current folder. It exits with the command's own code, or 124 after the
 timeout, 126 if it was refused, and 127 if there is no such program.`,
-		Example: "  rulith exec -- npm test\n  rulith exec --project ~/src/app --timeout 10m -- make",
+		Example: "  rulith exec -- npm test\n  rulith exec --project ~/src/app --timeout 10m -- make\n  rulith exec -- sh -c 'make 2>&1 | tail'",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if r.Timeout < 0 {
@@ -45,12 +46,17 @@ timeout, 126 if it was refused, and 127 if there is no such program.`,
 			for _, finding := range result.SetAside {
 				a.note("rulith: warning: %s", finding)
 			}
+			if fault.CodeOf(err) == fault.NotFound && strings.Contains(args[0], " ") {
+				return fault.From(err).Hint("no shell reads the command: give each word as an argument of its own, or start a shell yourself")
+			}
 			if err != nil {
 				return err
 			}
 			return a.execStatus(result)
 		},
 	}
+	// What follows COMMAND is the command's, so the usage line must not end in [flags].
+	cmd.DisableFlagsInUseLine = true
 	cmd.Flags().SetInterspersed(false)
 	cmd.Flags().StringVar(&r.Project, "project", "", "run in the open project `DIR`")
 	cmd.Flags().DurationVar(&r.Timeout, "timeout", 0, "end the command after this long, such as 30s")

@@ -186,13 +186,21 @@ func Choose(l folders.Layout, agent, named, cwd string) (root, dir string, err e
 	}
 	p, ok := deepest(projects, dir)
 	if !ok {
-		return "", "", fault.New(fault.Refused, "%s is not in an open project of Agent %s", dir, agent).
-			Hint("run %s, or name an open project with --project", commandFor("open", agent, dir))
+		return "", "", outsideProjects(l, agent, dir)
 	}
 	if folders.Within(cwd, dir) {
 		dir = cwd
 	}
 	return p.Path, dir, nil
+}
+
+// outsideProjects does not advise opening a folder such as the home, which Open would refuse.
+func outsideProjects(l folders.Layout, agent, dir string) error {
+	refusal := fault.New(fault.Refused, "%s is not in an open project of Agent %s", dir, agent)
+	if fault.CodeOf(mayOpen(l, new(installed.Record), agent, dir)) == fault.Unprotected {
+		return refusal.Hint("change to the folder that holds the work and run %s, or name an open project with --project", commandFor("open", agent, "."))
+	}
+	return refusal.Hint("run %s, or name an open project with --project", commandFor("open", agent, dir))
 }
 
 // deepest prefers an intact project, so that a stale one within it blocks nothing.
