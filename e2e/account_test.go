@@ -62,7 +62,7 @@ func newAccount(t *testing.T, home string) account {
 		mounts["/usr/local/bin/node"] = node
 	}
 	b := box.Start(t, mounts)
-	a := account{Shell: b.AddUser("zoe", home), t: t, box: b, root: b.Root()}
+	a := account{Shell: b.AddUser("tester", home), t: t, box: b, root: b.Root()}
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Logf("status:\n%s", a.Run(rulith, "status").Output())

@@ -5,29 +5,29 @@ package e2e
 import "testing"
 
 func TestBuiltInReleaseWithoutNode(t *testing.T) {
-	for name, flags := range map[string][]string{"user": nil, "system": {"--system", "--user", "zoe"}} {
+	for name, flags := range map[string][]string{"user": nil, "system": {"--system", "--user", "tester"}} {
 		t.Run(name, func(t *testing.T) {
-			zoe := newAccount(t, "/home/zoe")
-			zoe.root.Must("sh", "-c", "rm -f /usr/bin/node /usr/bin/nodejs /usr/local/bin/node")
-			assertHomeUnchanged := zoe.snapshot(zoe.Home)
-			admin := zoe.Shell
+			tester := newAccount(t, "/home/tester")
+			tester.root.Must("sh", "-c", "rm -f /usr/bin/node /usr/bin/nodejs /usr/local/bin/node")
+			assertHomeUnchanged := tester.snapshot(tester.Home)
+			admin := tester.Shell
 			if flags != nil {
-				admin = zoe.root
+				admin = tester.root
 			}
 			contains(t, admin.Must(append([]string{rulith, "install"}, flags...)...), "sealed on this computer", "rulith example", "rulith mcp", "RULITH_MODEL_URL")
-			zoe.Must(rulith, "example", "calc")
-			contains(t, zoe.Must(rulith, "tool", "call", "--agent", "example", "example.total@1"), "28.45")
+			tester.Must(rulith, "example", "calc")
+			contains(t, tester.Must(rulith, "tool", "call", "--agent", "example", "example.total@1"), "28.45")
 
-			zoe.box.Reboot()
-			zoe.box.Until("the Worker is back", func() bool { return zoe.Run(rulith, "tool", "list", "--agent", "example").Code == 0 })
+			tester.box.Reboot()
+			tester.box.Until("the Worker is back", func() bool { return tester.Run(rulith, "tool", "list", "--agent", "example").Code == 0 })
 			check := []string{rulith, "tool", "call", "--agent", "example", "example.check@1"}
-			contains(t, zoe.Must(check...), "verified: 28.45")
-			zoe.Must("sh", "-c", "echo 28.46 >calc/data/total.txt")
-			contains(t, zoe.Exits(1, check...).Output(), "wrong total")
+			contains(t, tester.Must(check...), "verified: 28.45")
+			tester.Must("sh", "-c", "echo 28.46 >calc/data/total.txt")
+			contains(t, tester.Exits(1, check...).Output(), "wrong total")
 
 			admin.Must(rulith, "uninstall", "--yes", "--purge")
-			zoe.Must("rm", "-r", "calc")
-			zoe.assertNothingRuns()
+			tester.Must("rm", "-r", "calc")
+			tester.assertNothingRuns()
 			assertHomeUnchanged()
 		})
 	}

@@ -8,60 +8,60 @@ import (
 )
 
 func TestSystemInstall(t *testing.T) {
-	zoe := newAccount(t, `/home/Zoë "100%" $x`)
-	sudo := zoe.root.With("SUDO_USER=" + zoe.Name).Umask("077")
+	tester := newAccount(t, `/home/Tëster "100%" $x`)
+	sudo := tester.root.With("SUDO_USER=" + tester.Name).Umask("077")
 	install := []string{rulith, "install", archive, "--key", publicKey, "--system"}
 	unit := func(property string) string {
-		return zoe.root.Must("systemctl", "show", "--value", "--property", property, "rulith")
+		return tester.root.Must("systemctl", "show", "--value", "--property", property, "rulith")
 	}
-	assertUnchanged := zoe.snapshot(zoe.Home, "/root", "/opt", "/etc/systemd", "/etc/profile.d", "/usr/local/bin")
+	assertUnchanged := tester.snapshot(tester.Home, "/root", "/opt", "/etc/systemd", "/etc/profile.d", "/usr/local/bin")
 
-	if refused := zoe.Run(install...); refused.Code == 0 {
+	if refused := tester.Run(install...); refused.Code == 0 {
 		t.Fatal("installed without root")
 	}
 	sudo.Must(install...)
-	s := zoe.configure()
+	s := tester.configure()
 	equal(t, "the unit's pid", unit("MainPID"), strconv.Itoa(s.Supervisor.PID))
-	equal(t, "linger", zoe.lingers(), false)
+	equal(t, "linger", tester.lingers(), false)
 	for _, pid := range []int{s.Supervisor.PID, s.role("agent").PID, s.role("worker").PID} {
-		equal(t, "a process's owner", zoe.Must("ps", "-o", "user=", "-p", strconv.Itoa(pid)), zoe.Name)
+		equal(t, "a process's owner", tester.Must("ps", "-o", "user=", "-p", strconv.Itoa(pid)), tester.Name)
 	}
 	contains(t, s.Release.Path, "/opt/rulith/")
-	equal(t, "not root's alone", zoe.root.Must("find", "/opt/rulith", "!", "-user", "root", "-o", "!", "-type", "l", "-perm", "/022"), "")
-	equal(t, "root's in the home", zoe.root.Must("find", zoe.Home, "!", "-user", zoe.Name), "")
+	equal(t, "not root's alone", tester.root.Must("find", "/opt/rulith", "!", "-user", "root", "-o", "!", "-type", "l", "-perm", "/022"), "")
+	equal(t, "root's in the home", tester.root.Must("find", tester.Home, "!", "-user", tester.Name), "")
 	for _, id := range []string{"release", "credentials", "isolation", "service"} {
-		equal(t, "doctor's "+id, zoe.doctor(id), "ok")
+		equal(t, "doctor's "+id, tester.doctor(id), "ok")
 	}
 
 	t.Log("only root controls it")
-	contains(t, zoe.Exits(1, "rulith", "service", "stop").Stderr, "sudo /opt/rulith/bin/rulith service stop")
-	if refused := zoe.Run("rulith", "uninstall", "--yes"); refused.Code == 0 {
+	contains(t, tester.Exits(1, "rulith", "service", "stop").Stderr, "sudo /opt/rulith/bin/rulith service stop")
+	if refused := tester.Run("rulith", "uninstall", "--yes"); refused.Code == 0 {
 		t.Fatal("uninstalled without root")
 	}
-	equal(t, "the supervisor", zoe.status().Supervisor.PID, s.Supervisor.PID)
-	contains(t, zoe.root.Must("rulith", "service", "restart"), "running")
+	equal(t, "the supervisor", tester.status().Supervisor.PID, s.Supervisor.PID)
+	contains(t, tester.root.Must("rulith", "service", "restart"), "running")
 
 	t.Log("it returns after a reboot, unless a byte has changed")
-	zoe.box.Reboot()
-	zoe.awaitRunning()
-	zoe.changeByte(s.Release.Path + "/worker/rulith-worker.mjs")
-	zoe.root.Exits(4, "rulith", "service", "restart")
-	zoe.box.Until("the unit has given up", func() bool { return unit("ActiveState") == "failed" })
-	contains(t, zoe.Exits(3, "rulith", "status").Output(), "worker/rulith-worker.mjs")
+	tester.box.Reboot()
+	tester.awaitRunning()
+	tester.changeByte(s.Release.Path + "/worker/rulith-worker.mjs")
+	tester.root.Exits(4, "rulith", "service", "restart")
+	tester.box.Until("the unit has given up", func() bool { return unit("ActiveState") == "failed" })
+	contains(t, tester.Exits(3, "rulith", "status").Output(), "worker/rulith-worker.mjs")
 	sudo.Must(install...)
-	zoe.awaitRunning()
+	tester.awaitRunning()
 
 	sudo.Must("rulith", "uninstall", "--yes", "--purge")
-	zoe.assertNothingRuns()
+	tester.assertNothingRuns()
 	equal(t, "the unit", unit("LoadState"), "not-found")
 	assertUnchanged()
 }
 
 func TestSystemUpgrade(t *testing.T) {
-	zoe := newAccount(t, "/home/zoe")
-	sudo := zoe.root.With("SUDO_USER=" + zoe.Name).Umask("077")
+	tester := newAccount(t, "/home/tester")
+	sudo := tester.root.With("SUDO_USER=" + tester.Name).Umask("077")
 	sudo.Must(rulith, "install", archive, "--key", publicKey, "--system")
-	first := zoe.configure().Release.Path
+	first := tester.configure().Release.Path
 
 	sudo.Must("mkdir", "next")
 	sudo.Must("tar", "-xf", archive, "-C", "next", "--exclude", "artifact-manifest.json*")
@@ -77,12 +77,12 @@ func TestSystemUpgrade(t *testing.T) {
 	sudo.Must("rulith", "trust", "add", "--key", "next.pub")
 
 	contains(t, sudo.Exits(1, "rulith", "upgrade", bad).Stderr, "went back to release 1.0.0")
-	equal(t, "the release", zoe.awaitRunning().Release.Path, first)
+	equal(t, "the release", tester.awaitRunning().Release.Path, first)
 	sudo.Must("rulith", "upgrade", good)
-	equal(t, "the version", zoe.awaitRunning().Release.Version, "1.1.0")
-	equal(t, "root's in the home", zoe.root.Must("find", zoe.Home, "!", "-user", zoe.Name), "")
+	equal(t, "the version", tester.awaitRunning().Release.Version, "1.1.0")
+	equal(t, "root's in the home", tester.root.Must("find", tester.Home, "!", "-user", tester.Name), "")
 
-	contains(t, zoe.Exits(2, "rulith", "rollback").Stderr, "sudo rulith rollback")
+	contains(t, tester.Exits(2, "rulith", "rollback").Stderr, "sudo rulith rollback")
 	sudo.Must("rulith", "rollback")
-	equal(t, "the release", zoe.awaitRunning().Release.Path, first)
+	equal(t, "the release", tester.awaitRunning().Release.Path, first)
 }

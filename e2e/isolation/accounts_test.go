@@ -36,15 +36,15 @@ func TestOtherAccounts(t *testing.T) {
 		}
 	}
 	t.Run("an ordinary user", func(t *testing.T) {
-		run(t, box.Start(t, mounts).AddUser("zoe", "/home/zoe"))
+		run(t, box.Start(t, mounts).AddUser("tester", "/home/tester"))
 	})
 	t.Run("under the service manager", func(t *testing.T) {
 		b := box.Start(t, mounts)
-		zoe := b.AddUser("zoe", "/home/zoe")
-		uid := zoe.Must("id", "-u")
-		b.Root().Must("loginctl", "enable-linger", zoe.Name)
+		tester := b.AddUser("tester", "/home/tester")
+		uid := tester.Must("id", "-u")
+		b.Root().Must("loginctl", "enable-linger", tester.Name)
 		b.Root().Must("systemctl", "start", "user@"+uid)
-		run(t, zoe.With("XDG_RUNTIME_DIR=/run/user/"+uid), "systemd-run", "--user", "--wait", "--pipe", "--quiet")
+		run(t, tester.With("XDG_RUNTIME_DIR=/run/user/"+uid), "systemd-run", "--user", "--wait", "--pipe", "--quiet")
 	})
 }
 

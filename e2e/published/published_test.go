@@ -82,8 +82,8 @@ func TestPublishedReleases(t *testing.T) {
 	} {
 		t.Run("the main job from the "+source, func(t *testing.T) {
 			b := box.Start(t, map[string]string{"/srv/shelf": shelf})
-			user := b.AddUser("pat", "/home/pat")
-			const installed = "/home/pat/.local/bin/rulith"
+			user := b.AddUser("tester", "/home/tester")
+			const installed = "/home/tester/.local/bin/rulith"
 			holds := func(version string) {
 				t.Helper()
 				status := user.Must(installed, "service", "start")

@@ -17,13 +17,13 @@ func TestUnit(t *testing.T) {
 		has, lacks []string
 	}{
 		{
-			"user", Spec{Program: "/home/zoë 100%/rulith", User: "zoe", Env: []string{`HOME=/a "b" \ $c %h`}},
-			[]string{`ExecStart="/home/zoë 100%%/rulith" start`, `Environment="HOME=/a \"b\" \\ $c %%h"`, "WantedBy=default.target"},
+			"user", Spec{Program: "/home/tëster 100%/rulith", User: "tester", Env: []string{`HOME=/a "b" \ $c %h`}},
+			[]string{`ExecStart="/home/tëster 100%%/rulith" start`, `Environment="HOME=/a \"b\" \\ $c %%h"`, "WantedBy=default.target"},
 			[]string{"User=", "network-online"},
 		},
 		{
-			"system", Spec{System: true, Program: "/opt/rulith/bin/rulith", User: "zoe"},
-			[]string{"User=zoe", "Wants=network-online.target", "WantedBy=multi-user.target"}, nil,
+			"system", Spec{System: true, Program: "/opt/rulith/bin/rulith", User: "tester"},
+			[]string{"User=tester", "Wants=network-online.target", "WantedBy=multi-user.target"}, nil,
 		},
 		{
 			"a program that systemd would refuse", Spec{Program: `/o'neil/$x\/rulith`},
@@ -56,8 +56,8 @@ func TestWhatSystemdCannotExpressIsRefused(t *testing.T) {
 		{Program: "/home/zo\xeb/rulith"},
 		{Program: "/rulith", Env: []string{"HOME=/\ufffe"}},
 		{Program: "/rulith", System: true},
-		{Program: "/rulith", System: true, User: "zoe\nUser=root"},
-		{Program: "/rulith", System: true, User: `zoe\`},
+		{Program: "/rulith", System: true, User: "tester\nUser=root"},
+		{Program: "/rulith", System: true, User: `tester\`},
 	} {
 		if _, err := spec.unit(); fault.CodeOf(err) != fault.Usage || fault.From(err).Fix() == "" {
 			t.Errorf("%+v: %v", spec, err)

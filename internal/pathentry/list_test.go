@@ -8,7 +8,7 @@ import (
 	"github.com/rulith-dev/rulith/internal/folders"
 )
 
-const bin = `C:\Users\Zoë & Co\Rulith\bin`
+const bin = `C:\Users\Tëster & Co\Rulith\bin`
 
 func FuzzListIsRestoredExactly(f *testing.F) {
 	for _, seed := range []string{"", ";", `C:\a`, `C:\a;`, `;;%USERPROFILE%\x; "C:\b;c" ;`, bin} {

@@ -38,7 +38,7 @@ func TestThePathNeverHoldsTheCurrentFolder(t *testing.T) {
 }
 
 func TestAnotherAccountGetsOnlyWhatIsMeantForRulith(t *testing.T) {
-	l, r := layout(t), &installed.Record{Account: &installed.Account{Name: "zoe"}}
+	l, r := layout(t), &installed.Record{Account: &installed.Account{Name: "tester"}}
 	caller := []string{"RULITH_TOKEN=t", "https_proxy=p", "SSH_AUTH_SOCK=/roots"}
 	for otherAccount, want := range map[bool][]string{false: caller, true: caller[:2]} {
 		got := slices.DeleteFunc(backgroundEnv(l, r, caller, otherAccount), func(v string) bool { return !slices.Contains(caller, v) })
