@@ -38,6 +38,8 @@ type Request struct {
 	Timeout   time.Duration // 0 is none
 	// Nil is the null device.
 	Stdin, Stdout, Stderr *os.File
+	// Lasting says that the caller lives on, so that Run may return while the kernel takes the empty sandbox down.
+	Lasting bool
 }
 
 // Result is how a command that ran has ended.
@@ -60,6 +62,7 @@ var (
 type process interface {
 	Terminate()
 	Kill()
+	Ended() int
 	Wait() int
 }
 
@@ -102,10 +105,14 @@ func Run(ctx context.Context, l folders.Layout, r Request) (Result, error) {
 		result.SetAside, err = append(result.SetAside, found...), sweepErr
 	}
 	if err != nil {
-		// The project's next command repeats the sweep, or is refused.
+		// The project's next command repeats the sweep, or is refused, once it finds this sandbox gone.
+		p.Wait()
 		return result, errors.Join(err, entry.HandOver())
 	}
 	entry.Leave()
+	if !r.Lasting {
+		p.Wait()
+	}
 	return result, nil
 }
 
@@ -122,7 +129,7 @@ func wait(ctx context.Context, p process) (code int, cut error) {
 		}
 		p.Kill()
 	})
-	code = p.Wait()
+	code = p.Ended()
 	close(done)
 	if !stop() {
 		p.Kill()

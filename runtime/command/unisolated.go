@@ -38,4 +38,6 @@ func startUnisolated(c sandbox.Command, toolFolder string) (process, error) {
 
 func (u unisolated) Terminate() { _ = u.Signal(syscall.SIGTERM) }
 
+func (u unisolated) Ended() int { return u.Wait() }
+
 func (u unisolated) Wait() int { return u.Tree.Wait().Code }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strconv"
+	"sync"
 	"syscall"
 
 	"github.com/rulith-dev/rulith/internal/proctree"
@@ -31,11 +32,13 @@ type Process struct {
 	socket     *os.File          // to that process
 	info       *os.File          // bwrap names that process here
 	complaints *os.File          // bwrap's own stderr
+	reaped     func() int        // reap, once
 }
 
 // spawn starts bwrap, whose sandbox then waits for a plan.
 func spawn(bwrap string, mounts []mount, noNetwork bool, c Command) (_ *Process, err error) {
 	p := &Process{}
+	p.reaped = sync.OnceValue(p.reap)
 	var passed []*os.File
 	defer func() {
 		for _, f := range passed {
@@ -161,9 +164,22 @@ func (p *Process) Kill() {
 	_ = p.first.Kill()
 }
 
-// Wait returns the command's exit code, as a shell would give it, once no
-// process is left in the sandbox. It must be called, once.
-func (p *Process) Wait() int {
+// Ended returns the command's exit code, as a shell would give it, once the
+// command and all that it started are gone. The empty sandbox may stand for a
+// few milliseconds more, so a program that is about to exit calls Wait as well.
+func (p *Process) Ended() int {
+	go p.Wait()
+	var report [2]byte
+	if _, err := io.ReadFull(p.socket, report[:]); err == nil && inside.Outcome(report[0]) == inside.Ended {
+		return int(report[1])
+	}
+	return p.Wait()
+}
+
+// Wait returns that code once the sandbox is gone too. It or Ended must be called.
+func (p *Process) Wait() int { return p.reaped() }
+
+func (p *Process) reap() int {
 	_ = p.bwrap.Wait()
 	defer p.close()
 	if !p.bwrap.ProcessState.Exited() {

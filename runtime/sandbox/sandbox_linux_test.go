@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -254,6 +255,41 @@ func TestJobsEndWithTheCall(t *testing.T) {
 			t.Errorf("exit %d, want %d", code, want)
 		}
 	}
+}
+
+// What a command planted is looked for as soon as Ended returns.
+func TestNoJobIsLeftOnceACommandHasEnded(t *testing.T) {
+	w := newWorld(t)
+	p, input, output := w.begin(`for i in $(seq 200); do (setsid sleep 600 &); done; echo started; read -r line; exit 7`)
+	_, _ = output.ReadString('\n')
+	var jobs []string
+	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", p.first.PID))
+	for _, list := range lists {
+		text, _ := os.ReadFile(list)
+		jobs = append(jobs, strings.Fields(string(text))...)
+	}
+	if len(jobs) < 200 {
+		t.Fatalf("only %d jobs are to be seen", len(jobs))
+	}
+	w.must(input.Close())
+	code := p.Ended()
+	for _, pid := range slices.Backward(jobs) {
+		if _, err := os.Stat("/proc/" + pid); err == nil {
+			t.Fatalf("job %s is left", pid)
+		}
+	}
+	if last := p.Wait(); code != 7 || last != 7 {
+		t.Errorf("exit %d, and then %d", code, last)
+	}
+}
+
+func TestACommandEndsWithItsBwrap(t *testing.T) {
+	p, _, output := newWorld(t).begin(`sleep 600`)
+	_ = p.bwrap.Process.Kill()
+	if code := p.Ended(); code != 137 {
+		t.Errorf("exit %d", code)
+	}
+	_, _ = io.ReadAll(output) // the command holds it
 }
 
 func TestACommandRunsOnlyOnceAdmitted(t *testing.T) {

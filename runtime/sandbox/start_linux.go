@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -99,12 +100,16 @@ func (p *Process) release(plan inside.Plan, c Command) error {
 	if _, err := p.socket.Write(plan.Encode()); err != nil {
 		return errSilent
 	}
-	answer := make([]byte, 8192)
-	n, _ := p.socket.Read(answer)
-	if n == 0 {
+	// One byte only: a short command's end may follow at once.
+	var outcome [1]byte
+	if n, _ := p.socket.Read(outcome[:]); n == 0 {
 		return errSilent
 	}
-	return explainOutcome(inside.Outcome(answer[0]), string(answer[1:n]), c)
+	if inside.Outcome(outcome[0]) == inside.Running {
+		return nil
+	}
+	text, _ := io.ReadAll(io.LimitReader(p.socket, 8192))
+	return explainOutcome(inside.Outcome(outcome[0]), string(text), c)
 }
 
 // lastWords is abandon for a bwrap that is failing by itself, and may not have said why yet.
@@ -121,8 +126,6 @@ func (p *Process) lastWords() string {
 
 func explainOutcome(outcome inside.Outcome, text string, c Command) error {
 	switch outcome {
-	case inside.Running:
-		return nil
 	case inside.NotFound:
 		return programNotFound(c.Args[0])
 	case inside.CannotRun:

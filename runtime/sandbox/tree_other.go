@@ -23,10 +23,15 @@ func (p *Process) Terminate() { _ = p.tree.Signal(syscall.SIGTERM) }
 // Kill ends everything in the sandbox, and returns without waiting for that.
 func (p *Process) Kill() { p.tree.Kill() }
 
-// Wait returns the command's exit code once no process of it is left. It must be called, once.
+// Ended is Wait: only on Linux does a sandbox outlast its command.
+func (p *Process) Ended() int { return p.Wait() }
+
+// Wait returns the command's exit code once no process of it is left. It or Ended must be called.
 func (p *Process) Wait() int {
-	defer p.release()
-	return p.tree.Wait().Code
+	code := p.tree.Wait().Code
+	p.release()
+	p.release = func() {}
+	return code
 }
 
 // Find is the bwrap to record, and only Linux has one.

@@ -37,6 +37,7 @@ func (w *worker) execute(ctx context.Context, c *call, r command.Request, stdout
 	defer diagnostics.finish()
 
 	r.Agent, r.Project, r.Env, r.Stdout, r.Stderr = w.agent, c.project, w.env, out.file, diagnostics.file
+	r.Lasting = true
 	result, err := command.Run(ctx, w.layout, r)
 	c.setAside = result.SetAside
 	switch fault.CodeOf(err) {

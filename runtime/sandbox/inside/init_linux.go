@@ -28,12 +28,22 @@ func serve() (code int) {
 	if outcome == Running {
 		pid, outcome, text = start(plan)
 	}
-	_, _ = syscall.SendmsgN(OwnerFD, append([]byte{byte(outcome)}, text...), nil, nil, syscall.MSG_NOSIGNAL)
+	tell(outcome, text)
 	if outcome != Running {
 		return refused
 	}
 	go obeyOwner()
-	return reapUntil(pid)
+	code = reapUntil(pid)
+	// Exiting would end the rest too, but the owner would then have to wait
+	// for the kernel to take the namespaces down as well.
+	_ = syscall.Kill(-1, syscall.SIGKILL)
+	reapUntil(noneLeft)
+	tell(Ended, string([]byte{byte(code)}))
+	return code
+}
+
+func tell(outcome Outcome, text string) {
+	_, _ = syscall.SendmsgN(OwnerFD, append([]byte{byte(outcome)}, text...), nil, nil, syscall.MSG_NOSIGNAL)
 }
 
 func readPlan() (Plan, bool) {
@@ -115,6 +125,9 @@ func obeyOwner() {
 		_ = syscall.Kill(-1, syscall.Signal(signal[0]))
 	}
 }
+
+// noneLeft is the id of no process, so reapUntil goes on until it has no child.
+const noneLeft = 0
 
 func reapUntil(command int) (code int) {
 	for {

@@ -10,7 +10,7 @@
 // The owner holds one end of a socket, and this process the other:
 //
 //	owner:  a Plan, then one byte for each signal to send to everything inside
-//	inside: one Outcome, and the text that goes with it
+//	inside: one Outcome, and the text that goes with it; after Running, Ended and the exit code
 package inside
 
 // Name is the value of keeper.Variable that makes a process this one.
@@ -35,6 +35,8 @@ const (
 	DecoyVisible Outcome = 'd'
 	Moved        Outcome = 'm'
 	NoLandlock   Outcome = 'l'
+	// Ended says that the command, and all that it started, is gone.
+	Ended Outcome = 'e'
 )
 
 // Plan is what to check and what to run. It travels over the socket, so that
