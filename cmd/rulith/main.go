@@ -11,9 +11,9 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"syscall"
-	"time"
 
 	"github.com/rulith-dev/rulith/internal/diskspace"
 	"github.com/rulith-dev/rulith/internal/fault"
@@ -22,8 +22,9 @@ import (
 func main() {
 	// The libraries' start-up all but fills the first heap, and most commands
 	// are over sooner than the collection that this would set off.
+	// So the first one, which frees this object, is put off.
 	usual := debug.SetGCPercent(400)
-	time.AfterFunc(50*time.Millisecond, func() { debug.SetGCPercent(usual) })
+	runtime.AddCleanup(new([32]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
 	os.Exit(run(os.Args[1:]))
 }
 

@@ -72,8 +72,9 @@ func (w *walk) run(ctx context.Context, path string) (*contents, error) {
 			}
 		}
 	}
-	// Each waiting batch may hold a folder open, and macOS allows 256 descriptors.
-	w.batches = make(chan batch, 64)
+	// Each waiting batch may hold a folder open. Past 64 descriptors Linux grows
+	// their table, and every thread that opens a file waits milliseconds for that.
+	w.batches = make(chan batch, 24)
 	group, ctx := errgroup.WithContext(ctx)
 	for range min(runtime.GOMAXPROCS(0), maxWorkers) {
 		group.Go(func() error { return w.work(ctx) })
