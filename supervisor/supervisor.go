@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/internal/logfile"
 	"github.com/rulith-dev/rulith/internal/redact"
+	"github.com/rulith-dev/rulith/internal/resident"
 	"github.com/rulith-dev/rulith/internal/settings"
 	"github.com/rulith-dev/rulith/manifest/installed"
 	"github.com/rulith-dev/rulith/supervisor/control"
@@ -67,7 +67,7 @@ func newSupervisor(ctx context.Context, o Options, p pace) *supervisor {
 	s := &supervisor{
 		Options: o, pace: p, secrets: &redact.Secrets{},
 		agents: map[string]*agent{}, changed: make(chan struct{}),
-		tidy: time.AfterFunc(time.Second, debug.FreeOSMemory),
+		tidy: time.AfterFunc(time.Second, resident.Shrink),
 	}
 	s.ctx, s.stop = context.WithCancel(ctx)
 	s.secrets.Add(secretsIn(o.Env)...)
