@@ -40,8 +40,10 @@ vet:
 	npm ci --prefix e2e/page --ignore-scripts --no-audit --no-fund --prefer-offline
 	e2e/page/node_modules/.bin/tsc --checkJs -p supervisor/page/web
 
+# Needs root and cosign. CASES names some families of rows; docs/performance.md lists them.
 bench: test-packages
-	go run ./bench
+	@sh .ci/packages time socat ripgrep supervisor
+	go run ./bench $(CASES)
 
 demo:
 	@sh e2e/demo.sh

@@ -20,8 +20,12 @@ import (
 	"github.com/rulith-dev/rulith/runtime/sandbox"
 )
 
-// callsPerRun multiplies -runs, since a call is short and one alone says little.
-const callsPerRun = 30
+const (
+	// callsPerRun multiplies -runs, since a call is short and one alone says little.
+	callsPerRun = 30
+	// pause keeps the kernel's work of taking one sandbox down out of the next one's time.
+	pause = 20 * time.Millisecond
+)
 
 // callCase is the cost of a Tool call that does nothing, from an MCP client
 // through `rulith mcp` to the Worker and back, beside the sandbox alone.
@@ -64,6 +68,7 @@ func callCase(l *lab) ([]row, error) {
 
 func (l *lab) call(session *mcp.ClientSession) contender {
 	return func() (sample, error) {
+		time.Sleep(pause)
 		start := time.Now()
 		result, err := session.CallTool(l.ctx, &mcp.CallToolParams{Name: "run_command", Arguments: map[string]string{"command": "true"}})
 		if err == nil && result.IsError {
@@ -110,6 +115,7 @@ func (l *lab) bwrapAlone(line []string) contender {
 		if err := l.supplyDescriptors(cmd); err != nil {
 			return sample{}, err
 		}
+		time.Sleep(pause)
 		start := time.Now()
 		if err := cmd.Run(); err != nil {
 			return sample{}, fmt.Errorf("%s: %w", cmd, err)

@@ -38,7 +38,7 @@ func execCase(l *lab) ([]row, error) {
 	var rows []row
 	for _, project := range [][2]string{{"empty-project", "an empty project"}, {"large-project", "50,000 files"}} {
 		dir, work := l.path(project[0]), "`exec -- true`, "+project[1]
-		m, err := race(l.runs,
+		m, err := race(l.runs*5,
 			l.offline(dir, l.path("bin/rulith"), "exec", "--", "true"),
 			l.offline(dir, codex, "sandbox", "--", "true"),
 			l.offline(dir, srt, "true"))

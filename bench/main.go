@@ -27,7 +27,7 @@ type benchmark struct {
 
 func benchmarks() []benchmark {
 	return []benchmark{
-		{"verify", verifyCase}, {"install", installCase}, {"large-file", largeFileCase},
+		{"verify", verifyCase}, {"install", installCase}, {"scale", scaleCase}, {"large-file", largeFileCase},
 		{"exec", execCase}, {"call", callCase}, {"supervisor", supervisorCase},
 	}
 }
@@ -43,7 +43,7 @@ func run() error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	l := &lab{ctx: ctx}
-	flag.IntVar(&l.runs, "runs", 7, "timed runs of each contender")
+	flag.IntVar(&l.runs, "runs", 7, "timed runs of each contender; the shorter ones run a multiple of this")
 	flag.IntVar(&l.files, "files", 5000, "files in the release")
 	flag.IntVar(&l.megabytes, "megabytes", 200, "size of the release")
 	flag.Parse()
@@ -58,8 +58,8 @@ func run() error {
 	if err := l.open(); err != nil {
 		return err
 	}
-	fmt.Printf("%d files, %d MB; %d cores, %s; medians of %d interleaved runs, with a warm page cache.\n\n",
-		l.files, l.megabytes, runtime.NumCPU(), runtime.Version(), l.runs)
+	fmt.Printf("%d files, %d MB; %d cores, %s; medians of %d or more interleaved runs, with a warm page cache.\n\n",
+		l.files, l.megabytes, runtime.NumCPU(), runtime.Version(), (l.runs+1)/2)
 	fmt.Print(tableHead)
 	for _, b := range chosen {
 		rows, err := b.run(l)

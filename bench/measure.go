@@ -61,14 +61,23 @@ func speedRow(work string, ours sample, peer string, theirs sample, target float
 	return row{work, ours.String(), peer, theirs.String(), fmt.Sprintf("%.2f×", ratio), fmt.Sprintf("≤ %g×", target), ratio <= target}
 }
 
+// shareRow is one part of the row above it, to show where that one's time goes.
+func shareRow(work string, part sample, peer string, theirs sample) row {
+	r := speedRow(work, part, peer, theirs, 0)
+	r.target = ""
+	return r
+}
+
 func memoryRow(work string, peak, target float64) row {
 	return row{work: work + ", peak RSS", ours: fmt.Sprintf("%.0f MiB", peak), target: fmt.Sprintf("≤ %g MiB", target), met: peak <= target}
 }
 
 func (r row) String() string {
-	met := "**no**"
+	met := ""
 	if r.met {
 		met = "yes"
+	} else if r.target != "" {
+		met = "**no**"
 	}
 	return fmt.Sprintf("| %s | %s | %s | %s | %s | %s | %s |", r.work, r.ours, r.peer, r.theirs, r.ratio, r.target, met)
 }

@@ -3,12 +3,9 @@
 package main
 
 import (
-	"crypto/sha256"
-	"runtime"
+	"errors"
+	"fmt"
 	"strings"
-	"sync"
-	"syscall"
-	"time"
 )
 
 const (
@@ -33,11 +30,10 @@ func (l *lab) pack() error {
 		rulith release pack tree --version 1.0.0 --key key.key --out release.tar.gz`)
 }
 
-func (l *lab) memoryTarget() float64 {
-	if l.files >= 50000 {
-		return 128
-	}
-	return 64
+func (l *lab) verify() contender { return l.timed("", l.path("bin/rulith"), "verify") }
+
+func (l *lab) install() contender {
+	return l.timed(freshHome, l.path("bin/rulith"), strings.Fields(install)...)
 }
 
 func verifyCase(l *lab) ([]row, error) {
@@ -47,10 +43,12 @@ func verifyCase(l *lab) ([]row, error) {
 	if err := l.shell(freshHome + "; rulith " + install); err != nil {
 		return nil, err
 	}
-	m, err := race(l.runs,
-		l.timed("", l.path("bin/rulith"), "verify"),
+	m, err := race(l.runs*3,
+		l.verify(),
 		l.timed("", "sh", "-ec", "cd tree; exec sha256sum --quiet -c ../sums"),
-		hashInMemory(l.megabytes*1e6))
+		hashInMemory(l.megabytes*1e6),
+		readAndHash(l.path("tree")),
+		l.timed("", l.path("bin/rulith"), "--version"))
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +56,9 @@ func verifyCase(l *lab) ([]row, error) {
 	return []row{
 		speedRow("`verify`", m[0], "`sha256sum -c`", m[1], 0.2),
 		speedRow("`verify`", m[0], "SHA-256 from memory, all cores", m[2], 1.5),
-		memoryRow("`verify`", peak, l.memoryTarget()),
+		shareRow("… only reading and hashing the files", m[3], "the same", m[2]),
+		shareRow("… only starting the program", m[4], "the same", m[2]),
+		memoryRow("`verify`", peak, 64),
 	}, err
 }
 
@@ -71,18 +71,43 @@ func installCase(l *lab) ([]row, error) {
 		return nil, err
 	}
 	m, err := race(l.runs,
-		l.timed(freshHome, l.path("bin/rulith"), strings.Fields(install)...),
-		l.timed(freshHome, "sh", "-ec", unpack+"sync"),
+		l.install(),
 		l.timed(freshHome, "sh", "-ec", unpack+cosign+"sync"))
 	if err != nil {
 		return nil, err
 	}
 	peak, err := l.peakMiB(freshHome, "rulith "+install)
 	return []row{
-		speedRow("`install`", m[0], "`tar` + `sha256sum` + `sync`", m[1], 0.5),
-		speedRow("`install`", m[0], "`tar` + `sha256sum` + `cosign` + `sync`", m[2], 0.4),
-		memoryRow("`install`", peak, l.memoryTarget()),
+		speedRow("`install`", m[0], "`tar` + `sha256sum` + `cosign` + `sync`", m[1], 0.4),
+		memoryRow("`install`", peak, 64),
 	}, err
+}
+
+// scaleCase shows that ten times the files and bytes take ten times as long, and little more memory.
+func scaleCase(l *lab) ([]row, error) {
+	large := &lab{ctx: l.ctx, files: l.files * 10, megabytes: l.megabytes * 10, dir: l.path("tenfold")}
+	defer large.close()
+	err := l.shell("mkdir -p tenfold/home; cp key.* tenfold; ln -s ../bin tenfold")
+	if err := errors.Join(err, l.pack(), large.pack()); err != nil {
+		return nil, err
+	}
+	installs, err := race((l.runs+1)/2, large.install(), l.install())
+	if err != nil {
+		return nil, err
+	}
+	verifies, err := race(l.runs, large.verify(), l.verify())
+	if err != nil {
+		return nil, err
+	}
+	verifying, verifyErr := large.peakMiB("", "rulith verify")
+	installing, installErr := large.peakMiB(freshHome, "rulith "+install)
+	size := fmt.Sprintf(" of %d files, %d MB", large.files, large.megabytes)
+	return []row{
+		speedRow("`verify`"+size, verifies[0], "a tenth of that", verifies[1], 11),
+		memoryRow("`verify`"+size, verifying, 128),
+		speedRow("`install`"+size, installs[0], "a tenth of that", installs[1], 11),
+		memoryRow("`install`"+size, installing, 128),
+	}, errors.Join(verifyErr, installErr)
 }
 
 // largeFileCase shows that memory does not grow with a file's size.
@@ -95,28 +120,4 @@ func largeFileCase(l *lab) ([]row, error) {
 	}
 	verifying, err := l.peakMiB("", "rulith verify")
 	return []row{memoryRow("`install` of one 1 GiB file", installing, 64), memoryRow("`verify` of one 1 GiB file", verifying, 64)}, err
-}
-
-// hashInMemory is the floor for any verifier: no process to start, no file to open or read.
-func hashInMemory(size int) contender {
-	data := make([]byte, size)
-	for i := range data {
-		data[i] = byte(i) // untouched pages would all be the same one, in the cache
-	}
-	return func() (sample, error) {
-		start, startCPU := time.Now(), ownCPU()
-		var group sync.WaitGroup
-		cores := runtime.GOMAXPROCS(0)
-		for i := range cores {
-			group.Go(func() { sha256.Sum256(data[size*i/cores : size*(i+1)/cores]) })
-		}
-		group.Wait()
-		return sample{time.Since(start), ownCPU() - startCPU}, nil
-	}
-}
-
-func ownCPU() time.Duration {
-	var usage syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // fails only for a bad argument
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

@@ -17,7 +17,7 @@ import (
 const (
 	pm2Package = "pm2@6.0.8"
 	// calm is how long the supervisors get to come to rest.
-	calm = 10 * time.Second
+	calm = 5 * time.Second
 
 	// The child leaves its pid in the file that PID_FILE names.
 	child = `import fs from "node:fs"
@@ -62,18 +62,20 @@ func supervisorCase(l *lab) ([]row, error) {
 	}
 
 	time.Sleep(calm)
-	ours, theirs := residentMiB(daemons[0].Process.Pid), residentMiB(daemons[1].Process.Pid)
-	status, err := race(l.runs, l.offline(l.dir, rulith, "status"), l.offline(l.dir, pm2, "jlist"))
+	status, err := race(l.runs*3, l.offline(l.dir, rulith, "status"), l.offline(l.dir, pm2, "jlist"))
 	if err != nil {
 		return nil, err
 	}
 	// Both hold back a child that crashes again and again. New settings, or a second's run, end the streak.
-	restart, err := race(l.runs,
-		l.revival("rulith config set worker.env.RUN $$; rulith service start; sleep 1", "rulith.pid", "rulith-worker.mjs"),
-		l.revival("sleep 1", "pm2.pid", "ProcessContainerFork"))
+	restart, err := race(l.runs*2,
+		l.revival("rulith config set worker.env.RUN $$; rulith service start; sleep 1.5", "rulith.pid", "rulith-worker.mjs"),
+		l.revival("sleep 1.5", "pm2.pid", "ProcessContainerFork"))
 	if err != nil {
 		return nil, err
 	}
+	// Only now, so that it counts all that this work has brought into memory.
+	time.Sleep(calm)
+	ours, theirs := residentMiB(daemons[0].Process.Pid), residentMiB(daemons[1].Process.Pid)
 	return []row{
 		speedRow("Killed Node child started again", restart[0], "pm2", restart[1], 1),
 		speedRow("`status`", status[0], "`pm2 jlist`", status[1], 0.1),
