@@ -137,6 +137,12 @@ func RemoveAgent(ctx context.Context, l folders.Layout, name string) (AgentRemov
 	if err == nil {
 		err = await(ctx, l, name, gone)
 	}
+	// A role that was killed has left its socket, and no successor will replace it.
+	for _, socket := range []string{l.AgentSocket(name), l.WorkerSocket(name)} {
+		if err == nil {
+			err = removal.Tree(socket)
+		}
+	}
 	for _, dir := range foldersOf(l, name) {
 		if err != nil {
 			break
