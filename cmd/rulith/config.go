@@ -50,7 +50,7 @@ process list and the shell's history.
 			if err != nil {
 				return err
 			}
-			return a.applySetting(cmd.Context(), args[0], change)
+			return a.applySetting(cmd.Context(), args[0], args[0], change)
 		},
 	}
 }
@@ -72,6 +72,10 @@ func (a *app) settingValue(ctx context.Context, args []string) (string, error) {
 		err = fault.New(fault.Usage, "no value for %s came from standard input", key).
 			Hint("to remove the setting, run `rulith config unset %s`", key)
 	}
+	// cmd.exe sends the space before the bar of `echo value | rulith`. Rulith's own variables are trimmed at use.
+	if value != strings.TrimSpace(value) && strings.Contains(key, ".env.") && !strings.Contains(strings.ToUpper(key), ".RULITH_") {
+		a.note("warning: the value of %s begins or ends with white space, which is kept", key)
+	}
 	return value, err
 }
 
@@ -86,12 +90,12 @@ func (a *app) configUnsetCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.applySetting(cmd.Context(), args[0], change)
+			return a.applySetting(cmd.Context(), args[0], "The removal of "+args[0], change)
 		},
 	}
 }
 
-func (a *app) applySetting(ctx context.Context, key string, change settings.Change) error {
+func (a *app) applySetting(ctx context.Context, key, subject string, change settings.Change) error {
 	l, err := a.agentLayout()
 	if err != nil {
 		return err
@@ -115,24 +119,24 @@ func (a *app) applySetting(ctx context.Context, key string, change settings.Chan
 		case !changed:
 			a.say("%s is unchanged.", key)
 		case result.Applied:
-			a.sayUptake(key, roles)
+			a.sayUptake(key, subject, roles)
 		default:
-			a.say("%s is saved. It applies when Rulith starts.", key)
+			a.say("%s is saved. It applies when Rulith starts.", subject)
 		}
 	})
 }
 
-// sayUptake calls a setting in use only if each role that it concerns runs, or is stopped by it.
-func (a *app) sayUptake(key string, roles map[string]control.Role) {
+// sayUptake calls a change in use only if each role that it concerns runs, or is stopped by it.
+func (a *app) sayUptake(key, subject string, roles map[string]control.Role) {
 	stops := strings.EqualFold(key, "roles") || strings.EqualFold(key, "agent.enabled") || strings.EqualFold(key, "worker.enabled")
 	waiting := slices.DeleteFunc(slices.Sorted(maps.Keys(roles)), func(name string) bool {
 		return roles[name].State == control.Running || roles[name].State == control.Stopped && stops
 	})
 	if len(waiting) == 0 {
-		a.say("%s is saved and in use.", key)
+		a.say("%s is saved and in use.", subject)
 		return
 	}
-	a.say("%s is saved, and not in use yet.", key)
+	a.say("%s is saved, and not in use yet.", subject)
 	for _, name := range waiting {
 		a.say("  %s: %s", name, roles[name].State)
 		a.printTrouble("    ", roles[name].Trouble)
