@@ -71,6 +71,7 @@ func (s *supervisor) reload(verified *release.Verified) error {
 			}
 		}
 		s.forgetRemoved()
+		s.retireSecrets()
 	})
 	return cmp.Or(recordErr, listErr)
 }

@@ -47,6 +47,7 @@ type supervisor struct {
 	limit   *control.WorkerLimit
 	trouble control.Trouble
 	agents  map[string]*agent
+	retired retirement
 	changed chan struct{} // closed and replaced at each change of the status
 }
 
@@ -66,7 +67,7 @@ type agent struct {
 func newSupervisor(ctx context.Context, o Options, p pace) *supervisor {
 	s := &supervisor{
 		Options: o, pace: p, secrets: &redact.Secrets{},
-		agents: map[string]*agent{}, changed: make(chan struct{}),
+		agents: map[string]*agent{}, retired: retirement{}, changed: make(chan struct{}),
 		tidy: time.AfterFunc(time.Second, resident.Shrink),
 	}
 	s.ctx, s.stop = context.WithCancel(ctx)

@@ -156,12 +156,16 @@ func (l *Log) run() {
 		l.mu.Lock()
 		now := time.Now()
 		entries, mirrors, closed := l.queue, slices.Clone(l.mirrors), l.closed
-		for _, r := range l.rations {
+		for source, r := range l.rations {
 			r.earn(now.Sub(last))
 			if release || closed {
 				entries = append(entries, r.release()...)
 			} else if len(r.held) > 0 && holdOver == nil {
 				holdOver = time.After(holdPeriod)
+			}
+			// A full ration is as good as none, and its Agent may be gone.
+			if r.spent == 0 && len(r.held) == 0 {
+				delete(l.rations, source)
 			}
 		}
 		l.queue, last = nil, now

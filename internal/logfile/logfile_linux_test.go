@@ -45,6 +45,24 @@ func TestPrivateClearedAndPrintable(t *testing.T) {
 	}
 }
 
+func TestAQuietSourceIsForgotten(t *testing.T) {
+	l := must(Open(t.TempDir(), "log", nil))
+	defer l.Close()
+	l.Line("removed/agent", "last words")
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
+		l.Line("supervisor", "goes on")
+		l.mu.Lock()
+		_, kept := l.rations["removed/agent"]
+		l.mu.Unlock()
+		if !kept {
+			return
+		}
+		if time.Now().After(deadline) {
+			t.Fatal("its ration is kept for ever")
+		}
+	}
+}
+
 func TestFloodWithAStuckMirror(t *testing.T) {
 	dir := t.TempDir()
 	l := must(Open(dir, "log", nil))
