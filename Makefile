@@ -9,7 +9,7 @@ WINE_TEST := RULITH_WINE_PROGRAMS='$(CURDIR)/bin/wine' GOOS=windows go test -tim
 NODE := 'nodejs:node --version' 'npm:command -v npm'
 BWRAP := $(if $(filter Linux,$(shell uname -s)),'bubblewrap:bwrap --version')
 
-.PHONY: build test test-wine test-packages lint vet bench demo
+.PHONY: build test test-wine test-packages lint vet soak bench demo
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/rulith ./cmd/rulith
@@ -39,6 +39,9 @@ vet:
 	for os in $(SYSTEMS); do CGO_ENABLED=0 GOOS=$$os go vet -tags $(ALL_TAGS) ./... || exit; done
 	npm ci --prefix e2e/page --ignore-scripts --no-audit --no-fund --prefer-offline
 	e2e/page/node_modules/.bin/tsc --checkJs -p supervisor/page/web
+
+soak: test-packages
+	go test -count=1 -timeout 40m -v ./e2e/soak -soak 15m
 
 # Needs root and cosign. CASES names some families of rows; docs/performance.md lists them.
 bench: test-packages
