@@ -5,8 +5,9 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
+
+	"github.com/rulith-dev/rulith/internal/rotation"
 )
 
 // The current file and its predecessors, NAME.1 to NAME.7, hold 32 MiB at most.
@@ -14,13 +15,6 @@ const (
 	generations = 8
 	maxFileSize = 4 << 20
 )
-
-func generation(path string, age int) string {
-	if age == 0 {
-		return path
-	}
-	return fmt.Sprintf("%s.%d", path, age)
-}
 
 // files appends to a log on disk. It opens the file for each batch, so the log
 // comes back by itself after someone deletes it.
@@ -62,7 +56,7 @@ func (f files) write(lines []byte) (unwritten []byte, err error) {
 		var n int
 		n, err = f.fill(lines)
 		if lines = lines[n:]; len(lines) > 0 && err == nil {
-			err = f.rotate()
+			err = rotation.Rotate(f.path, generations)
 		}
 	}
 	return lines, err
@@ -79,13 +73,11 @@ func (f files) fill(lines []byte) (n int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	size, lead := info.Size(), header
-	if size > 0 {
-		lead = ""
-		last := []byte{0}
-		if _, err := file.ReadAt(last, size-1); err == nil && last[0] != '\n' {
-			lead = "\n" // a crash tore the last line
-		}
+	size, lead := info.Size(), ""
+	if size == 0 {
+		lead = header
+	} else if rotation.EndsTorn(file, size) {
+		lead = "\n"
 	}
 	room := max(f.maxSize-size-int64(len(lead)), 0)
 	n = bytes.LastIndexByte(lines[:min(int64(len(lines)), room)], '\n') + 1
@@ -97,14 +89,4 @@ func (f files) fill(lines []byte) (n int, err error) {
 		return 0, err
 	}
 	return n, nil
-}
-
-func (f files) rotate() error {
-	for age := generations - 1; age > 0; age-- {
-		err := os.Rename(generation(f.path, age-1), generation(f.path, age))
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-	}
-	return nil
 }

@@ -17,9 +17,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
+	"github.com/rulith-dev/rulith/internal/diskspace"
 	"github.com/rulith-dev/rulith/internal/redact"
 )
 
@@ -55,7 +55,7 @@ func Open(dir, name string, secrets *redact.Secrets) (*Log, error) {
 	if err == nil {
 		err = errors.Join(os.Chmod(dir, 0o700), f.check())
 	}
-	if err != nil && !errors.Is(err, syscall.ENOSPC) && !errors.Is(err, syscall.EDQUOT) {
+	if err != nil && !diskspace.IsFull(err) {
 		return nil, fmt.Errorf("cannot open the log: %w", err)
 	}
 	l := &Log{

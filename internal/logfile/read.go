@@ -13,6 +13,8 @@ import (
 	"slices"
 
 	"github.com/fsnotify/fsnotify"
+
+	"github.com/rulith-dev/rulith/internal/rotation"
 )
 
 // Tail returns the last n entries that keep accepts, oldest first. A negative n
@@ -114,7 +116,7 @@ func (r *reader) release(parts []*part) {
 func (r *reader) newer() (parts []*part, err error) {
 	for age := range generations {
 		// Unlike os.Open, this lets Windows rename or delete the file while it is held.
-		file, err := os.OpenInRoot(filepath.Split(generation(r.path, age)))
+		file, err := os.OpenInRoot(filepath.Split(rotation.Name(r.path, age)))
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err != nil {

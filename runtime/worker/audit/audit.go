@@ -8,8 +8,6 @@ package audit
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
@@ -18,6 +16,7 @@ import (
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/internal/redact"
+	"github.com/rulith-dev/rulith/internal/rotation"
 )
 
 // Call is one call of a Tool.
@@ -92,7 +91,7 @@ func (log *Log) append(line []byte) (err error) {
 	if info, statErr := os.Lstat(log.path); statErr != nil {
 		err = os.MkdirAll(filepath.Dir(log.path), 0o700)
 	} else if info.Size()+int64(len(line)) >= maxFileSize {
-		err = log.rotate()
+		err = rotation.Rotate(log.path, generations)
 	}
 	if err != nil {
 		return err
@@ -101,37 +100,9 @@ func (log *Log) append(line []byte) (err error) {
 	if err != nil {
 		return err
 	}
-	if endsTorn(file) {
+	if info, err := file.Stat(); err == nil && rotation.EndsTorn(file, info.Size()) {
 		line = append([]byte{'\n'}, line...)
 	}
 	_, err = file.Write(line)
 	return errors.Join(err, file.Close())
-}
-
-// endsTorn says whether a crash or a full disk left half a line.
-func endsTorn(file *os.File) bool {
-	info, err := file.Stat()
-	if err != nil || info.Size() == 0 {
-		return false
-	}
-	var last [1]byte
-	_, err = file.ReadAt(last[:], info.Size()-1)
-	return err == nil && last[0] != '\n'
-}
-
-func (log *Log) rotate() error {
-	for age := generations - 1; age > 0; age-- {
-		err := os.Rename(generation(log.path, age-1), generation(log.path, age))
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-	}
-	return nil
-}
-
-func generation(path string, age int) string {
-	if age == 0 {
-		return path
-	}
-	return fmt.Sprintf("%s.%d", path, age)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
+	"github.com/rulith-dev/rulith/internal/rotation"
 )
 
 // Recent is the last n calls of all Agents, oldest first.
@@ -43,7 +44,7 @@ func Recent(l folders.Layout, n int) ([]Call, error) {
 // tail is at least the last n calls of one log, if it has so many.
 func tail(path string, n int) (calls []Call, err error) {
 	for age := 0; age < generations && len(calls) < n; age++ {
-		earlier, err := readFile(generation(path, age))
+		earlier, err := readFile(rotation.Name(path, age))
 		if err != nil {
 			return nil, err
 		}
