@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/internal/proctree"
+	"github.com/rulith-dev/rulith/internal/settings"
 	"github.com/rulith-dev/rulith/runtime/child"
 	"github.com/rulith-dev/rulith/supervisor/control"
 )
@@ -235,7 +235,7 @@ func (k *keeper) quote(words string) string {
 }
 
 func (k *keeper) logsHint() string {
-	return fmt.Sprintf("see `rulith logs --role %s%s`", k.role.kind, k.role.agentFlag())
+	return "see " + settings.CommandFor(k.role.agent, "logs --role", k.role.kind)
 }
 
 func (r *role) credentialHint(builtIn bool) string {
@@ -245,12 +245,5 @@ func (r *role) credentialHint(builtIn bool) string {
 	} else if r.kind == control.WorkerRole {
 		example = "worker.env.RULITH_CONNECTION_KEY"
 	}
-	return fmt.Sprintf("change its settings, as in `rulith config set %s%s`; it then starts by itself", example, r.agentFlag())
-}
-
-func (r *role) agentFlag() string {
-	if r.agent == folders.DefaultAgent {
-		return ""
-	}
-	return " --agent " + r.agent
+	return "change its settings, as in " + settings.CommandFor(r.agent, "config set", example) + "; it then starts by itself"
 }

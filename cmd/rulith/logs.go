@@ -26,7 +26,7 @@ supervisor is down. With --json each entry is one object on a line of its own.`,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if count < 0 {
-				return fault.New(fault.Usage, "--lines is %d, and cannot be negative", count)
+				return fault.New(fault.Usage, "--lines is %d, and cannot be negative", count).Hint("give a number such as `--lines 200`")
 			}
 			keep, err := supervisor.LogFilter(agent, role)
 			if err != nil {

@@ -39,7 +39,7 @@ func (a *app) newPassword(ctx context.Context) ([]byte, error) {
 	}
 	again, err := a.askPassword(ctx, "The same again")
 	if err == nil && !bytes.Equal(password, again) {
-		err = fault.New(fault.Usage, "the two passwords differ; no key was made")
+		err = fault.New(fault.Usage, "the two passwords differ; no key was made").Hint("run the command again, or set %s", passwordVariable)
 	}
 	return password, err
 }

@@ -48,6 +48,15 @@ func (s *Secrets) Add(values ...string) {
 	}
 }
 
+// AddFrom records the values of those NAME=VALUE entries that are shaped like credentials.
+func (s *Secrets) AddFrom(env []string) {
+	for _, entry := range env {
+		if name, value, _ := strings.Cut(entry, "="); IsSecret(name, value) {
+			s.Add(value)
+		}
+	}
+}
+
 // Forget drops secrets that open nothing any more, such as the one-time key of
 // a process whose output has ended, so that the set does not grow for ever.
 func (s *Secrets) Forget(values ...string) {

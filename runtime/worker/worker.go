@@ -92,11 +92,7 @@ func (w *worker) load() error {
 		return err
 	}
 	w.secrets.Add(s.Secrets()...)
-	for _, entry := range w.env {
-		if name, value, _ := strings.Cut(entry, "="); redact.IsSecret(name, value) {
-			w.secrets.Add(value)
-		}
-	}
+	w.secrets.AddFrom(w.env)
 
 	files, err := w.fileTools()
 	if err != nil {

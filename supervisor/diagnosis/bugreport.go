@@ -54,11 +54,7 @@ func (b BugReport) Write(ctx context.Context, path string) error {
 	}
 	secrets := &redact.Secrets{}
 	pages := append(b.settingsPages(secrets), b.statePages(ctx)...)
-	for _, entry := range os.Environ() {
-		if name, value, _ := strings.Cut(entry, "="); redact.IsSecret(name, value) {
-			secrets.Add(value)
-		}
-	}
+	secrets.AddFrom(os.Environ())
 	for i := range pages {
 		pages[i].text = secrets.Clear(pages[i].text)
 	}
