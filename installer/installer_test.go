@@ -21,6 +21,7 @@ import (
 	"github.com/rulith-dev/rulith/internal/ondisk"
 	"github.com/rulith-dev/rulith/internal/pathentry"
 	"github.com/rulith-dev/rulith/internal/removal"
+	"github.com/rulith-dev/rulith/internal/testcheck"
 	"github.com/rulith-dev/rulith/internal/testrole"
 	"github.com/rulith-dev/rulith/manifest/installed"
 	"github.com/rulith-dev/rulith/manifest/release"
@@ -29,12 +30,7 @@ import (
 	"github.com/rulith-dev/rulith/runtime/worker/audit"
 )
 
-func must(t *testing.T, errs ...error) {
-	t.Helper()
-	if err := errors.Join(errs...); err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testcheck.Must
 
 func write(t *testing.T, path, content string) {
 	t.Helper()

@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/rulith-dev/rulith/internal/testcheck"
 )
 
 // kit holds the program, the publisher's key and three releases.
@@ -36,12 +38,7 @@ func TestMain(m *testing.M) {
 	os.Exit(code)
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testcheck.Must
 
 type machine struct {
 	*testing.T

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/rulith-dev/rulith/internal/testcheck"
 )
 
 func TestLifeOfASocket(t *testing.T) {
@@ -56,9 +58,4 @@ func TestLifeOfASocket(t *testing.T) {
 	}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testcheck.Must

@@ -3,7 +3,6 @@
 package pathentry
 
 import (
-	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,14 +11,10 @@ import (
 
 	"github.com/rulith-dev/rulith/internal/check"
 	"github.com/rulith-dev/rulith/internal/folders"
+	"github.com/rulith-dev/rulith/internal/testcheck"
 )
 
-func must(t *testing.T, errs ...error) {
-	t.Helper()
-	if err := errors.Join(errs...); err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testcheck.Must
 
 func TestBlockLeavesNoTraceAndKeepsLaterEdits(t *testing.T) {
 	for _, c := range []struct{ before, later, want string }{

@@ -11,14 +11,10 @@ import (
 	"testing"
 
 	"github.com/rulith-dev/rulith/internal/fault"
+	"github.com/rulith-dev/rulith/internal/testcheck"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testcheck.Must
 
 func put(t *testing.T, path string, mode fs.FileMode) string {
 	t.Helper()

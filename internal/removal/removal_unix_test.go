@@ -8,14 +8,11 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/rulith-dev/rulith/internal/testcheck"
 )
 
-func must(t *testing.T, errs ...error) {
-	t.Helper()
-	if err := errors.Join(errs...); err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testcheck.Must
 
 func TestRemovesClosedFoldersAndFollowsNoLink(t *testing.T) {
 	base := t.TempDir()

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/rulith-dev/rulith/internal/folders"
+	"github.com/rulith-dev/rulith/internal/testcheck"
 	"github.com/rulith-dev/rulith/manifest"
 	"github.com/rulith-dev/rulith/manifest/installed"
 	"github.com/rulith-dev/rulith/manifest/release"
@@ -30,8 +31,8 @@ func Dir(t testing.TB, files map[string]string) string {
 	dir := t.TempDir()
 	for name, content := range files {
 		path := filepath.Join(dir, filepath.FromSlash(name))
-		must(t, os.MkdirAll(filepath.Dir(path), 0o755))
-		must(t, os.WriteFile(path, []byte(content), mode(content)))
+		testcheck.Must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+		testcheck.Must(t, os.WriteFile(path, []byte(content), mode(content)))
 	}
 	return dir
 }
@@ -43,9 +44,9 @@ func Signed(t testing.TB, version string, files map[string]string) (archive, pub
 	text := Manifest(t, version, files)
 	// A seal is an ordinary key whose private half is dropped, without the cost of encrypting it.
 	bundle, pin, err := trust.SealBytes(text)
-	must(t, err)
+	testcheck.Must(t, err)
 	publicKeyFile = filepath.Join(t.TempDir(), "release.pub")
-	must(t, os.WriteFile(publicKeyFile, []byte(pin.PublicKey), 0o644))
+	testcheck.Must(t, os.WriteFile(publicKeyFile, []byte(pin.PublicKey), 0o644))
 	archive, _ = writeArchive(t, files, map[string]string{manifest.FileName: string(text), manifest.BundleName: string(bundle)})
 	return archive, publicKeyFile
 }
@@ -57,7 +58,7 @@ func Manifest(t testing.TB, version string, files map[string]string) []byte {
 	if text, ok := files[manifest.FileName]; ok {
 		var err error
 		m, err = manifest.Parse([]byte(text))
-		must(t, err)
+		testcheck.Must(t, err)
 	}
 	m.Version, m.Files = version, map[string]manifest.File{}
 	for name, content := range files {
@@ -73,15 +74,15 @@ func Manifest(t testing.TB, version string, files map[string]string) []byte {
 func Install(t testing.TB, l folders.Layout, files map[string]string) *installed.Record {
 	t.Helper()
 	archive, sum := writeArchive(t, files, map[string]string{manifest.FileName: string(Manifest(t, "1.0.0", files))})
-	must(t, os.MkdirAll(l.Home, 0o700))
-	must(t, os.MkdirAll(l.Releases(), 0o755))
+	testcheck.Must(t, os.MkdirAll(l.Home, 0o700))
+	testcheck.Must(t, os.MkdirAll(l.Releases(), 0o755))
 	dir, err := os.MkdirTemp(l.Releases(), "1.0.0-")
-	must(t, err)
-	must(t, os.Remove(dir))
+	testcheck.Must(t, err)
+	testcheck.Must(t, os.Remove(dir))
 	// An ordinary user's t.TempDir cannot remove read-only folders.
-	t.Cleanup(func() { must(t, release.Remove(dir)) })
+	t.Cleanup(func() { testcheck.Must(t, release.Remove(dir)) })
 	v, err := release.Stage(t.Context(), archive, dir, release.Policy{SHA256: sum}, nil)
-	must(t, err)
+	testcheck.Must(t, err)
 
 	s := v.Summary()
 	r := &installed.Record{Service: installed.ServiceNone, Current: installed.Release{
@@ -90,9 +91,9 @@ func Install(t testing.TB, l folders.Layout, files map[string]string) *installed
 	}}
 	if v.Manifest().NeedsNode() {
 		r.Node, err = exec.LookPath("node")
-		must(t, err)
+		testcheck.Must(t, err)
 	}
-	must(t, r.Save(l))
+	testcheck.Must(t, r.Save(l))
 	return r
 }
 
@@ -107,15 +108,15 @@ func writeArchive(t testing.TB, files, papers map[string]string) (path, sum stri
 	for _, group := range []map[string]string{papers, files} {
 		for _, name := range slices.Sorted(maps.Keys(group)) {
 			content := group[name]
-			must(t, w.WriteHeader(&tar.Header{Name: "package/" + name, Size: int64(len(content)), Mode: int64(mode(content))}))
+			testcheck.Must(t, w.WriteHeader(&tar.Header{Name: "package/" + name, Size: int64(len(content)), Mode: int64(mode(content))}))
 			_, err := w.Write([]byte(content))
-			must(t, err)
+			testcheck.Must(t, err)
 		}
 	}
-	must(t, w.Close())
-	must(t, deflater.Close())
+	testcheck.Must(t, w.Close())
+	testcheck.Must(t, deflater.Close())
 	path = filepath.Join(t.TempDir(), "release.tar.gz")
-	must(t, os.WriteFile(path, data.Bytes(), 0o644))
+	testcheck.Must(t, os.WriteFile(path, data.Bytes(), 0o644))
 	return path, digest(data.Bytes())
 }
 
@@ -129,11 +130,4 @@ func mode(content string) os.FileMode {
 func digest(data []byte) string {
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:])
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -10,15 +10,11 @@ import (
 
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
+	"github.com/rulith-dev/rulith/internal/testcheck"
 	"github.com/rulith-dev/rulith/runtime/gitguard"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testcheck.Must
 
 // ended enters a command of this process whose sandbox is gone, and returns its repository too.
 func ended(t *testing.T) (l folders.Layout, c Command, git string) {

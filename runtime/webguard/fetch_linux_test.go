@@ -16,14 +16,11 @@ import (
 
 	"golang.org/x/net/dns/dnsmessage"
 	"golang.org/x/sys/unix"
+
+	"github.com/rulith-dev/rulith/internal/testcheck"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testcheck.Must
 
 // isolated runs the test again in a network namespace that no packet can leave,
 // and is true there. All of 93.0.0.0/8 is then local, and 93.0.0.1 is the machine's own.

@@ -11,15 +11,11 @@ import (
 	"testing"
 
 	"github.com/rulith-dev/rulith/internal/folders"
+	"github.com/rulith-dev/rulith/internal/testcheck"
 	"github.com/rulith-dev/rulith/runtime/sandbox"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testcheck.Must
 
 func sample(t *testing.T) Project {
 	root := filepath.Join(folders.Real(t.TempDir()), "project")

@@ -9,14 +9,10 @@ import (
 
 	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/internal/redact"
+	"github.com/rulith-dev/rulith/internal/testcheck"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testcheck.Must
 
 func TestTheLogIsPrivateCappedAndInOrder(t *testing.T) {
 	l := folders.Layout{Home: t.TempDir()}
