@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/rulith-dev/rulith/internal/fault"
+	"github.com/rulith-dev/rulith/internal/textfile"
 )
 
 const (
@@ -225,5 +226,5 @@ func (t *transfer) write(data []byte) error {
 }
 
 func (t *transfer) tooLarge() error {
-	return fault.New(fault.Unverified, "it is larger than the limit of %d MiB", t.MaxBytes>>20).Hint("check that the address is a release's")
+	return fault.New(fault.Unverified, "it is larger than the limit of %s", textfile.Size(t.MaxBytes)).Hint("check that the address is a release's")
 }

@@ -38,7 +38,10 @@ func Read(path string, limit int64) ([]byte, error) {
 
 // Size spells a limit as the manual does.
 func Size(limit int64) string {
-	if limit%(1<<20) == 0 {
+	switch {
+	case limit%(1<<30) == 0:
+		return fmt.Sprintf("%d GiB", limit>>30)
+	case limit%(1<<20) == 0:
 		return fmt.Sprintf("%d MiB", limit>>20)
 	}
 	return fmt.Sprintf("%d KiB", limit>>10)
@@ -56,7 +59,8 @@ func Decode(data []byte) ([]byte, error) {
 		}
 		data = []byte(string(utf16.Decode(units)))
 	}
-	data = bytes.TrimLeft(data, "\ufeff")
+	// TrimLeft alone would make nil of an empty file, which callers take for a missing one.
+	data = data[len(data)-len(bytes.TrimLeft(data, "\ufeff")):]
 	if bytes.IndexByte(data, '\r') >= 0 {
 		data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
 		data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))

@@ -1,10 +1,14 @@
 package textfile
 
 import (
+	"bytes"
+	"encoding/binary"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"unicode/utf16"
+	"unicode/utf8"
 )
 
 func TestEverySavedFormReadsAlike(t *testing.T) {
@@ -20,6 +24,28 @@ func TestEverySavedFormReadsAlike(t *testing.T) {
 			t.Errorf("%s: %q, %v", name, got, err)
 		}
 	}
+}
+
+func FuzzDecode(f *testing.F) {
+	for _, seed := range []string{"", "\ufeff", "a\r\r\né😀", "\xff\xfe\x00\xd8", "a\x00"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, saved string) {
+		text, err := Decode(append([]byte{}, saved...))
+		if err != nil {
+			return
+		}
+		if text == nil || !utf8.Valid(text) || bytes.ContainsAny(text, "\r\x00") {
+			t.Fatalf("%q became %q", saved, text)
+		}
+		wide := []byte{0xff, 0xfe}
+		for _, unit := range utf16.Encode([]rune(strings.ReplaceAll(string(text), "\n", "\r\n"))) {
+			wide = binary.LittleEndian.AppendUint16(wide, unit)
+		}
+		if again, err := Decode(wide); err != nil || !bytes.Equal(again, text) {
+			t.Errorf("%q, saved by PowerShell, became %q, %v", text, again, err)
+		}
+	})
 }
 
 func TestRefusalsNameTheFileAndTheCause(t *testing.T) {

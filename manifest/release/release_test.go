@@ -84,6 +84,7 @@ func TestOnlyATrustedSignatureIsAccepted(t *testing.T) {
 		refuse(t, source, p, "is not signed")
 		accept(t, source, detached, sample())
 	})
+	refuse(t, releasetest.Dir(t, files), release.Policy{Trust: p.Trust, Bundle: save(t, nil)}, "it is empty")
 	files[manifest.FileName] += " "
 	eachShape(t, files, func(t *testing.T, source string) { refuse(t, source, detached) })
 	delete(files, manifest.FileName)

@@ -74,10 +74,10 @@ func readKey(path, suffix, what string) (*pem.Block, error) {
 	if err != nil {
 		return nil, fault.New(fault.Usage, "cannot read the %s: %w", what, err)
 	}
-	// A key pasted from a page or a mail is often indented.
+	// A key pasted from a page or a mail is often indented, and has no-break spaces.
 	var rest []byte
 	for line := range bytes.Lines(text) {
-		rest = append(append(rest, bytes.TrimSpace(line)...), '\n')
+		rest = append(append(rest, bytes.Join(bytes.Fields(line), []byte(" "))...), '\n')
 	}
 	actual := "no complete PEM block"
 	for block, rest := pem.Decode(rest); block != nil; block, rest = pem.Decode(rest) {

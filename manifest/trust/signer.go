@@ -44,12 +44,8 @@ func LoadSigner(path string, password []byte) (*Signer, error) {
 	}
 	key, err := cryptoutils.UnmarshalPEMToPrivateKey(pem.EncodeToMemory(block), passwordFunc(password))
 	if err != nil && blamesPassword(err) {
-		actual := "another password"
-		if len(password) == 0 {
-			actual = "an empty password"
-		}
 		return nil, fault.New(fault.Usage, "%w for %s", ErrPassword, path).
-			Detail("expected the password that the key was made with", "actual   "+actual).
+			Detail("expected the password that the key was made with", "actual   "+describePassword(string(password))).
 			Hint("set COSIGN_PASSWORD to it, or unset that to be asked on a terminal")
 	}
 	if err != nil {
@@ -129,4 +125,20 @@ func SealBytes(artifact []byte) ([]byte, Pin, error) {
 	}
 	signed, err := signer.Sign(artifact)
 	return signed, signer.pin, err
+}
+
+// describePassword names what a shell or an editor adds unseen. A password is
+// never trimmed, since cosign takes it as it is.
+func describePassword(password string) string {
+	switch {
+	case password == "":
+		return "an empty password"
+	case strings.HasPrefix(password, "\ufeff"), strings.HasPrefix(password, "\xff\xfe"):
+		return "one that begins with a byte order mark, as a file from Windows does"
+	case password != strings.TrimSpace(password):
+		return "one that begins or ends with a space or a line break"
+	case strings.HasPrefix(password, `"`) && strings.HasSuffix(password, `"`):
+		return "one in quotes, which cmd.exe's `set` keeps"
+	}
+	return "another password"
 }

@@ -130,6 +130,7 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 	for name, save := range map[string]func([]byte) []byte{
 		"BOM and CRLF": func(b []byte) []byte { return []byte("\ufeff" + strings.ReplaceAll(string(b), "\n", "\r\n")) },
 		"indented":     func(b []byte) []byte { return []byte("  " + strings.ReplaceAll(string(b), "\n", " \n  ")) },
+		"from a page":  func(b []byte) []byte { return []byte(strings.ReplaceAll(string(b), " KEY", "\u00a0KEY")) },
 		"UTF-16": func(b []byte) (out []byte) {
 			for _, r := range "\ufeff" + string(b) {
 				out = binary.LittleEndian.AppendUint16(out, uint16(r))
@@ -159,6 +160,10 @@ func TestKeyPair(t *testing.T) {
 	}
 	if _, err = LoadSigner(prefix+".key", nil); !errors.Is(err, ErrPassword) {
 		t.Errorf("without the password: %v", err)
+	}
+	for password, cause := range map[string]string{"right\r": "a line break", "\xff\xferight": "byte order mark", `"right"`: "in quotes"} {
+		_, err = LoadSigner(prefix+".key", []byte(password))
+		fails(t, err, fault.Usage, cause)
 	}
 	_, err = LoadKey(prefix + ".key")
 	fails(t, err, fault.Usage, "expected PUBLIC KEY", "actual   ENCRYPTED SIGSTORE PRIVATE KEY", "keep it secret")
