@@ -114,6 +114,20 @@ func (v *Value) Encode() ([]byte, error) {
 	return append(indented.Bytes(), '\n'), nil
 }
 
+// Indentation is the least that Encode spends on it, which may be many times the rest.
+func (v *Value) Indentation() int { return v.indentation(0) }
+
+func (v *Value) indentation(depth int) int {
+	size := 2 * depth
+	for _, item := range v.Items {
+		size += item.indentation(depth + 1)
+	}
+	for _, m := range v.Members {
+		size += m.Value.indentation(depth + 1)
+	}
+	return size
+}
+
 func (v *Value) write(b *bytes.Buffer) {
 	switch v.Kind {
 	case Null:

@@ -66,6 +66,9 @@ func FuzzParse(f *testing.F) {
 		if err != nil {
 			t.Fatal(err)
 		}
+		if least := d.Root.Indentation(); least > bytes.Count(first, []byte(" ")) {
+			t.Errorf("%s has less indentation than %d", first, least)
+		}
 		again, err := Parse("f", first)
 		if err != nil {
 			t.Fatal(err)

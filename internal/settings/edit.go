@@ -47,6 +47,9 @@ func Edit(ctx context.Context, l folders.Layout, agent string, changes ...Change
 		return false, nil
 	}
 	d.Root.Put(d.Root.Spelling("format"), jsondoc.NewString(Format))
+	if d.Root.Indentation() > MaxBytes {
+		return false, tooLarge(path)
+	}
 	text, err := d.Root.Encode()
 	if err != nil {
 		return false, err
@@ -81,11 +84,15 @@ func lockEdits(ctx context.Context, l folders.Layout) (*filelock.Lock, error) {
 	return lock, err
 }
 
+func tooLarge(path string) error {
+	return fault.New(fault.Usage, "%s would grow past its limit of 1 MiB", path).
+		Hint("keep large values in a file and set its path instead")
+}
+
 // checkEdited makes sure that what is about to be written can be read again.
 func checkEdited(path string, text []byte) error {
 	if len(text) > MaxBytes {
-		return fault.New(fault.Usage, "%s would grow past its limit of 1 MiB", path).
-			Hint("keep large values in a file and set its path instead")
+		return tooLarge(path)
 	}
 	d, err := jsondoc.Parse(path, text)
 	if err == nil {

@@ -1,6 +1,7 @@
 package release
 
 import (
+	"archive/tar"
 	"bytes"
 	"context"
 	"errors"
@@ -324,6 +325,8 @@ func (u *unpacker) describe(err error) *fault.Error {
 	switch {
 	case errors.Is(err, errUnknownFormat):
 		return fault.New(fault.Unverified, "%s %w", u.source, err).Hint(sourceHint)
+	case errors.Is(err, tar.ErrFieldTooLong):
+		return pastLimit("one of its headers is larger than 1 MiB")
 	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
 		return fault.New(fault.Unverified, "%s is truncated", u.source).Hint("download it again")
 	}

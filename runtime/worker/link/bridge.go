@@ -92,7 +92,8 @@ func (b *bridge) run(ctx context.Context, requests <-chan line) error {
 			case errors.Is(l.err, io.EOF):
 				requests = nil
 			case l.err != nil:
-				return fault.New(fault.Usage, "cannot read the client's message: %w", l.err)
+				return fault.New(fault.Usage, "cannot read the client's message: %w", l.err).
+					Hint("send each message as one line, and large content as a file in the project")
 			case len(l.text) > 0:
 				b.fromClient(ctx, l.text)
 			}

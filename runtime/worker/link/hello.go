@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/rulith-dev/rulith/internal/textfile"
 )
 
 const (
@@ -91,7 +93,7 @@ func readLine(r *bufio.Reader, limit int) ([]byte, error) {
 	for {
 		part, err := r.ReadSlice('\n')
 		if line = append(line, part...); len(line) > limit {
-			return nil, fmt.Errorf("%w: the limit is %d KiB", errTooLong, limit>>10)
+			return nil, fmt.Errorf("%w: the limit is %s", errTooLong, textfile.Size(int64(limit)))
 		}
 		if errors.Is(err, io.EOF) && len(line) > 0 {
 			return line, nil
