@@ -48,6 +48,11 @@ bench: test-packages
 	@sh .ci/packages time socat ripgrep supervisor
 	go run ./bench $(CASES)
 
+# FUZZTIME is for each target, such as 1m.
+.PHONY: fuzz
+fuzz:
+	sh tools/fuzz.sh $(FUZZTIME)
+
 demo:
 	@sh e2e/demo.sh
 

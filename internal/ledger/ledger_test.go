@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
@@ -98,7 +99,14 @@ func FuzzParse(f *testing.F) {
 	f.Add([]byte(`{"format":"rulith-ledger/1","entries":[{"kind":"link","path":"/p","value":"/q"}]}`))
 	f.Add([]byte(`{"format":"rulith-ledger/1","entries":[null]}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		entries, _ := Ledger{}.parse(data)
+		entries, err := Ledger{}.parse(data)
+		if err != nil {
+			return
+		}
+		saved, _ := json.Marshal(document{format, entries})
+		if again, err := (Ledger{}).parse(saved); err != nil || !slices.Equal(again, entries) {
+			t.Fatalf("%+v came back as %+v, %v", entries, again, err)
+		}
 		for _, e := range entries {
 			if e.Kind == "" || e.Path == "" {
 				t.Fatalf("accepted %+v", e)

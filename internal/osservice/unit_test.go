@@ -107,8 +107,12 @@ func TestParseState(t *testing.T) {
 func FuzzParseState(f *testing.F) {
 	f.Add("LoadState=loaded\nActiveState=activating\nSubState=auto-restart\nMainPID=x\n=")
 	f.Fuzz(func(t *testing.T, output string) {
-		if parseState(output).Phase == "" {
-			t.Error("no phase")
+		if got := parseState(output); got.Phase == Running && !strings.Contains(output, "ActiveState=") {
+			t.Errorf("%q is %+v", output, got)
+		}
+		const last = "\nActiveState=active\nSubState=running\nMainPID=7\n"
+		if got := parseState(output + last); got.Phase != Running || got.PID != 7 {
+			t.Errorf("after %q, a running service is %+v", output, got)
 		}
 	})
 }

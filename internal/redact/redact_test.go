@@ -49,7 +49,12 @@ func FuzzClear(f *testing.F) {
 	f.Fuzz(func(t *testing.T, before, secret, after string) {
 		var s Secrets
 		s.Add(secret)
-		for piece := range strings.SplitSeq(s.Clear(before+secret+after), Mark) {
+		// A log line may be cut anywhere, and must not show what the whole would hide.
+		text := before + secret + after
+		if whole, cut := s.Clear(text), s.Cut(text, len(before)+len(secret)/2); !strings.HasPrefix(whole, cut) {
+			t.Errorf("%q is cut to %q", whole, cut)
+		}
+		for piece := range strings.SplitSeq(s.Clear(text), Mark) {
 			if len(strings.TrimSpace(secret)) >= minSecret && strings.Contains(piece, secret) {
 				t.Errorf("%q survives in %q", secret, piece)
 			}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
@@ -172,8 +173,19 @@ func FuzzSettings(f *testing.F) {
 			return
 		}
 		change(d.Root)
-		if after, err := interpret(d); err == nil && after.Isolation.Off != before.Isolation.Off {
+		after, err := interpret(d)
+		if err != nil {
+			return
+		}
+		if after.Isolation.Off != before.Isolation.Off {
 			t.Errorf("setting %q moved the isolation switch", key)
+		}
+		saved, _ := d.Root.Encode()
+		if d, err = jsondoc.Parse("f", saved); err != nil {
+			return // Edit refuses the change
+		}
+		if again, err := interpret(d); utf8.ValidString(key+value) && (err != nil || !reflect.DeepEqual(again, after)) {
+			t.Errorf("%+v was saved, and came back as %+v, %v", after, again, err)
 		}
 	})
 }

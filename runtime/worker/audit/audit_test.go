@@ -83,8 +83,9 @@ func TestAnOlderRecordIsGivenWhetherItRanACommand(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add("{\"version\":1,\"tool\":\"a\"}\n{\"version\":2}\n{")
 	f.Fuzz(func(t *testing.T, text string) {
-		if calls, _ := parse("log", []byte(text)); len(calls) > strings.Count(text, "\n")+1 {
-			t.Errorf("%d calls in %q", len(calls), text)
+		calls, err := parse("log", []byte(text+"\n"+`{"version":1,"tool":"last"}`+"\n"))
+		if err == nil && (len(calls) == 0 || len(calls) > strings.Count(text, "\n")+2 || calls[len(calls)-1].Tool != "last") {
+			t.Errorf("the record after %q is lost in %v", text, calls)
 		}
 	})
 }
