@@ -90,7 +90,12 @@ func isDevice(name string) bool {
 // The zero value is empty.
 type Names struct {
 	taken map[string]claim // by folded path
+
+	folders, folderBytes int
 }
+
+// Folders is how many folders the paths imply, and the length of all their paths.
+func (n *Names) Folders() (count, length int) { return n.folders, n.folderBytes }
 
 type claim struct {
 	path   string
@@ -137,7 +142,10 @@ func (n *Names) claim(file string, want claim) error {
 			return err
 		}
 	}
-	n.taken[key] = want
+	if n.taken[key] = want; want.folder {
+		n.folders++
+		n.folderBytes += len(want.path)
+	}
 	return nil
 }
 

@@ -16,6 +16,8 @@ import (
 // maxProblems bounds the memory that the complaints about one manifest take.
 const maxProblems = 1000
 
+const maxArgsBytes = 1 << 20
+
 // Parse reads a manifest. Its error has exit code 4 and names every cause.
 func Parse(data []byte) (*Manifest, error) {
 	object, err := document(data)
@@ -154,6 +156,10 @@ func (p *parser) object(what string, value []byte) iter.Seq2[string, []byte] {
 			if !yield(key, member) {
 				return
 			}
+			if len(seen) > MaxFiles {
+				p.problem("%.200s has more than the limit of %d keys", what, MaxFiles)
+				return
+			}
 		}
 	}
 }
@@ -197,7 +203,9 @@ func (p *parser) role(what string, value []byte) (r Role) {
 		case "program":
 			r.Program = p.text(what+".program", member)
 		case "args":
-			if json.Unmarshal(member, &r.Args) != nil {
+			if len(member) > maxArgsBytes {
+				p.problem("%s.args is larger than the limit of %d MiB", what, maxArgsBytes>>20)
+			} else if json.Unmarshal(member, &r.Args) != nil {
 				p.problem("%s.args is not a list of strings", what)
 			}
 		default:
@@ -228,6 +236,10 @@ func (p *parser) files(value []byte) map[string]File {
 			continue
 		}
 		p.check(names.Add(path))
+		if folders, _ := names.Folders(); folders > MaxFiles {
+			p.problem("its paths imply more than the limit of %d folders", MaxFiles)
+			break
+		}
 		file := p.file(path, member)
 		if file.Size != nil {
 			total += min(*file.Size, MaxBytes+1)

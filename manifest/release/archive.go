@@ -47,7 +47,6 @@ type unpacker struct {
 
 	tally    tally
 	names    manifest.Names
-	folders  map[string]bool // that the files' paths imply
 	held     contents
 	count    int               // of entries other than folders
 	kept     map[string][]byte // what may turn out to be the manifest, its signature or package.json
@@ -101,7 +100,7 @@ func readArchive(ctx context.Context, source string, p Policy, out *staging, pro
 }
 
 func (u *unpacker) read(ctx context.Context, data io.ReaderAt, size int64, progress Progress) error {
-	u.belt, u.kept, u.folders = startConveyor(ctx, u.out), map[string][]byte{}, map[string]bool{}
+	u.belt, u.kept = startConveyor(ctx, u.out), map[string][]byte{}
 	err := readEntries(&meter{ctx: ctx, data: data, size: size, progress: progress}, u.add)
 	if err := errors.Join(u.belt.wait(), ctx.Err()); err != nil {
 		return err
@@ -144,18 +143,19 @@ func (u *unpacker) addFolder(name string) error {
 
 func (u *unpacker) addFile(e entry) error {
 	u.count++
-	weight := e.size + nameWeight*int64(len(e.name))
+	_, before := u.names.Folders()
 	nameErr := u.names.Add(e.name)
 	if nameErr == nil {
 		u.narrowTop(e.name)
-		weight += nameWeight * u.implyFolders(e.name)
 	}
+	folders, after := u.names.Folders()
+	weight := e.size + nameWeight*int64(len(e.name)+after-before)
 	inner, inside := strings.CutPrefix(e.name, u.held.top)
 	paper := isPaper(inner) && inside && nameErr == nil && e.mode.IsRegular()
 	switch err := u.measure(inner, e.size, paper); {
 	case err != nil:
 		return err
-	case len(u.folders) > manifest.MaxFiles:
+	case folders > manifest.MaxFiles:
 		return tooManyFolders()
 	case nameErr != nil:
 		return u.skip(badName(nameErr), weight)
@@ -223,17 +223,6 @@ func (u *unpacker) keep(e entry) error {
 	u.kept[e.name] = make([]byte, e.size)
 	_, err := io.ReadFull(e.content, u.kept[e.name])
 	return err
-}
-
-// implyFolders notes the folders above a file, and gives the length of the new ones' paths.
-func (u *unpacker) implyFolders(name string) (length int64) {
-	for {
-		if name = name[:max(strings.LastIndexByte(name, '/'), 0)]; name == "" || u.folders[name] {
-			return length
-		}
-		u.folders[name] = true
-		length += int64(len(name))
-	}
 }
 
 // narrowTop keeps held.top the one folder that all names so far lie in.

@@ -1,6 +1,7 @@
 package release
 
 import (
+	"crypto/sha256"
 	"sync/atomic"
 
 	"github.com/rulith-dev/rulith/internal/fault"
@@ -9,6 +10,9 @@ import (
 
 // maxArchiveBytes leaves room for the headers of the largest release, uncompressed.
 const maxArchiveBytes = 6 << 30
+
+// leastListing is what a manifest must spend on a file beside its path.
+const leastListing = int64(len(`"":{"sha256":""}`)) + 2*sha256.Size
 
 // tally counts a release against the limits by the sizes that it declares, so
 // that one past them is refused before those bytes are read.
@@ -21,8 +25,8 @@ func (t *tally) addFile(name string, size int64) error {
 	if size < 0 || size > manifest.MaxBytes || t.bytes.Add(size) > manifest.MaxBytes {
 		return pastLimit("with %.200s it unpacks to more than %d GiB", name, manifest.MaxBytes>>30)
 	}
-	if t.names.Add(int64(len(name))) > manifest.MaxManifestBytes {
-		return pastLimit("its paths alone would make a manifest larger than %d MiB", manifest.MaxManifestBytes>>20)
+	if t.names.Add(int64(len(name))+leastListing) > manifest.MaxManifestBytes {
+		return pastLimit("its paths would make a manifest larger than %d MiB", manifest.MaxManifestBytes>>20)
 	}
 	return nil
 }
