@@ -70,7 +70,8 @@ done
 step "Keep a credential from a command"
 secret=demo-key-$$-not-real
 settings=$HOME/.rulith/agents/example/local.json
-echo "$secret" | show config set agent.env.RULITH_MODEL_KEY --agent example
+# Only the command line is shown: the answer is about a model, which the demo does without.
+echo "$secret" | show config set agent.env.RULITH_MODEL_KEY --agent example | sed -n 1p
 echo "Outside the sandbox, this account can read it:"
 grep -F "$secret" "$settings"
 echo "Inside, a command can read its project:"
