@@ -41,8 +41,7 @@ func judge(root, path string, mode fs.FileMode, owner, self int, linked bool) *F
 		return &Flaw{
 			Path:  path,
 			Cause: fmt.Sprintf("it belongs to %s, not to %s", accountName(owner), accountName(self)),
-			Fix: fmt.Sprintf("run rulith as %s, or take the folder over with `sudo chown -R %s %s`",
-				accountName(owner), accountName(self), printable.Word(root)),
+			Fix:   ownerFix(root, path, owner, self),
 		}
 	case mode.IsRegular() && linked:
 		return &Flaw{
@@ -63,6 +62,18 @@ func judge(root, path string, mode fs.FileMode, owner, self int, linked bool) *F
 		}
 	}
 	return nil
+}
+
+// ownerFix never advises root to take an account's folder, which would lock its service out, nor an account to become root.
+func ownerFix(root, path string, owner, self int) string {
+	takeOver := fmt.Sprintf("take the folder over with `sudo chown -R %s %s`", accountName(self), printable.Word(root))
+	switch {
+	case path != root || owner == 0:
+		return takeOver
+	case self == 0:
+		return fmt.Sprintf("run rulith as %s, without sudo", accountName(owner))
+	}
+	return fmt.Sprintf("run rulith as %s, or %s", accountName(owner), takeOver)
 }
 
 // While a folder is open to others, they could swap a file for a link that leads out.

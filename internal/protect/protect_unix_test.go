@@ -87,6 +87,12 @@ func TestAnotherOwnerCannotBeMended(t *testing.T) {
 	if flaw == nil || flaw.mend != nil || !strings.Contains(flaw.Fix, "chown") {
 		t.Errorf("another's file: %+v", flaw)
 	}
+	if fix := judge("/r", "/r", fs.ModeDir|0o700, 4001, 0, false).Fix; !strings.Contains(fix, "without sudo") || strings.Contains(fix, "chown") {
+		t.Errorf("root is told of an account's folder: %s", fix)
+	}
+	if fix := judge("/r", "/r", fs.ModeDir|0o700, 0, 4001, false).Fix; !strings.Contains(fix, "chown") || strings.Contains(fix, "run rulith as") {
+		t.Errorf("an account is told of root's folder: %s", fix)
+	}
 }
 
 func TestMakeDirIgnoresTheUmask(t *testing.T) {
