@@ -21,6 +21,7 @@ const (
 type listing struct {
 	manifest     *manifest.Manifest
 	text, bundle []byte
+	digest       [sha256.Size]byte // of text
 	signer       trust.Pin
 }
 
@@ -60,7 +61,7 @@ func authenticate(source string, text, bundle []byte, p Policy) (*listing, error
 	if err != nil {
 		return nil, fault.New(fault.Unverified, "%s: %w", source, err)
 	}
-	return &listing{m, text, bundle, signer}, nil
+	return &listing{m, text, bundle, sha256.Sum256(text), signer}, nil
 }
 
 // seal lists and signs all that an archive holds, once its digest is known to
@@ -113,10 +114,9 @@ func npmVersion(npmPackage []byte) string {
 }
 
 func (l *listing) summary(held *contents) Summary {
-	digest := sha256.Sum256(l.text)
 	s := Summary{
 		Version: l.manifest.Version, Platform: l.manifest.Platform,
-		Digest: hex.EncodeToString(digest[:]), Signer: l.signer, Files: len(held.files),
+		Digest: hex.EncodeToString(l.digest[:]), Signer: l.signer, Files: len(held.files),
 	}
 	for _, f := range held.files {
 		s.Bytes += f.size
