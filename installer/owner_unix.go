@@ -10,11 +10,11 @@ import (
 	"os/exec"
 	"os/user"
 	"strconv"
-	"strings"
 	"syscall"
 
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
+	"github.com/rulith-dev/rulith/internal/passwd"
 	"github.com/rulith-dev/rulith/manifest/installed"
 )
 
@@ -47,13 +47,10 @@ func chooseAccount(ctx context.Context, o Options) (*installed.Account, error) {
 	}
 	u, err := user.Lookup(name)
 	if err != nil {
-		// Without cgo, Go reads only /etc/passwd and misses a directory's accounts.
-		line, _ := exec.CommandContext(ctx, "getent", "passwd", "--", name).Output()
-		fields := strings.Split(string(line), ":")
-		if len(fields) != 7 {
-			return nil, fault.New(fault.Usage, "there is no account named %s", name).Hint("name one with --user")
-		}
-		u = &user.User{Username: fields[0], Uid: fields[2], Gid: fields[3], HomeDir: fields[5]}
+		u, err = passwd.Find(ctx, name)
+	}
+	if err != nil {
+		return nil, fault.New(fault.Usage, "there is no account named %s", name).Hint("name one with --user")
 	}
 	if info, err := os.Stat(u.HomeDir); err != nil || !info.IsDir() {
 		return nil, fault.New(fault.Usage, "%s has no home folder at %s", name, u.HomeDir).Hint("create it: the credentials are kept there")

@@ -1,12 +1,14 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/internal/printable"
 	"github.com/rulith-dev/rulith/supervisor/control"
 )
@@ -20,12 +22,8 @@ func (a *app) statusCommand() *cobra.Command {
 whatever is not running. Exits 3 while the supervisor is down, and says why.`,
 		Example: "  rulith status\n  rulith status --json",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			l, err := a.layout()
-			if err != nil {
-				return err
-			}
-			status, down := control.Report(cmd.Context(), l)
+		RunE: withLayout(a.layout, func(ctx context.Context, l folders.Layout, _ []string) error {
+			status, down := control.Report(ctx, l)
 			if metrics {
 				// A collector wants to record that the supervisor is down, not to fail.
 				a.sayText(status.Metrics())
@@ -35,7 +33,7 @@ whatever is not running. Exits 3 while the supervisor is down, and says why.`,
 				return err
 			}
 			return down
-		},
+		}),
 	}
 	cmd.Flags().BoolVar(&metrics, "metrics", false, "print Prometheus metrics instead, and exit 0 even while the supervisor is down")
 	return cmd

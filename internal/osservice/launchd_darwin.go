@@ -47,9 +47,6 @@ func Available(ctx context.Context, s Spec) error {
 // Path is the file that defines the service.
 func (s Spec) Path() string { return s.plistPath() }
 
-// Definition is the content of that file.
-func (s Spec) Definition() (string, error) { return s.plist() }
-
 // Creates is every file that Install makes. It makes their missing folders too.
 func (s Spec) Creates() []string { return []string{s.plistPath()} }
 

@@ -2,20 +2,18 @@ package osservice
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"os/user"
-	"path/filepath"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/rulith-dev/rulith/internal/fault"
-	"github.com/rulith-dev/rulith/internal/printable"
+	"github.com/rulith-dev/rulith/internal/passwd"
 )
 
 // errAsleep is the one lack of a manager that lingering mends.
@@ -77,88 +75,9 @@ func answers(ctx context.Context, s Spec) bool {
 	return err == nil
 }
 
-// Lingers says whether the account's services run while it is not logged in.
-// An empty name is this account.
-func Lingers(ctx context.Context, name string) (bool, error) {
-	account, err := lookUp(ctx, name)
-	if err != nil {
-		return false, err
-	}
-	// loginctl knows nothing of an account with no session. logind C-escapes the name.
-	file := strings.NewReplacer(`\`, `\\`, `'`, `\'`, `"`, `\"`).Replace(account.Username)
-	_, err = os.Stat(filepath.Join("/var/lib/systemd/linger", file))
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
-	}
-	return err == nil, err
-}
-
-// SetLinger changes that. Turned on for this account, it returns once its manager answers.
-func SetLinger(ctx context.Context, name string, on bool) error {
-	account, err := lookUp(ctx, name)
-	if err != nil {
-		return err
-	}
-	if lingers, err := Lingers(ctx, name); err == nil && lingers == on {
-		return nil
-	}
-	if _, err := run(ctx, "loginctl", "--no-ask-password", lingerVerb(on), account.Uid); err != nil {
-		return fault.From(err).Hint("%s", lingerHint(account.Username, on))
-	}
-	if !on || account.Uid != strconv.Itoa(os.Geteuid()) {
-		return nil
-	}
-	if err := adoptRuntimeDir(); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	for !answers(ctx, Spec{}) {
-		select {
-		case <-ctx.Done():
-			return fault.New(fault.Failed, "%w: %w", ErrNoManager, errAsleep).
-				Hint("run `systemctl status user@%s` to see why", account.Uid)
-		case <-time.After(50 * time.Millisecond):
-		}
-	}
-	return nil
-}
-
-func lingerVerb(on bool) string {
-	if on {
-		return "enable-linger"
-	}
-	return "disable-linger"
-}
-
-func lingerHint(name string, on bool) string {
-	return fmt.Sprintf("run `sudo loginctl %s %s`", lingerVerb(on), printable.Word(name))
-}
-
-// mayLinger asks, without changing anything, whether logind would let this account linger.
-func mayLinger(ctx context.Context) bool {
-	if _, err := run(ctx, "loginctl", "list-users"); err != nil {
-		return false
-	}
-	if os.Geteuid() == 0 {
-		return true
-	}
-	_, err := run(ctx, "pkcheck", "--action-id", "org.freedesktop.login1.set-self-linger", "--process", strconv.Itoa(os.Getpid()))
-	return err == nil
-}
-
-// lookUp finds an account by name or number, or this one. Without cgo, os/user
-// misses accounts from a directory service, and then takes HOME's word for it.
-func lookUp(ctx context.Context, name string) (user.User, error) {
-	if name == "" {
-		name = strconv.Itoa(os.Geteuid())
-	}
-	line, _ := run(ctx, "getent", "passwd", "--", name)
-	fields := strings.Split(line, ":")
-	if len(fields) < 7 {
-		return user.User{}, fmt.Errorf("this computer knows no account %s", name)
-	}
-	return user.User{Username: fields[0], Uid: fields[2], HomeDir: fields[5]}, nil
+// lookUp finds an account, or for "" this one. user.Current would take HOME's word for one that it misses.
+func lookUp(ctx context.Context, name string) (*user.User, error) {
+	return passwd.Find(ctx, cmp.Or(name, strconv.Itoa(os.Geteuid())))
 }
 
 // run returns a program's output, or an error that holds its complaint.

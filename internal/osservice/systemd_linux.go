@@ -17,9 +17,6 @@ import (
 // Path is the file that defines the service.
 func (s Spec) Path() string { return s.unitPath() }
 
-// Definition is the content of that file.
-func (s Spec) Definition() (string, error) { return s.unit() }
-
 // Creates is every file and link that Install makes. It makes their missing folders too.
 func (s Spec) Creates() []string { return []string{s.unitPath(), s.wantsLink()} }
 

@@ -34,7 +34,7 @@ func TestFilesAreJudgedAndRemovedWithoutAManager(t *testing.T) {
 	if spec.Conflict() == nil {
 		t.Error("somebody's own unit is no conflict")
 	}
-	unit, err := spec.Definition()
+	unit, err := spec.unit()
 	must(errors.Join(err, os.WriteFile(spec.Path(), []byte(unit), 0o644), os.Chmod(spec.Path(), 0o644)))
 	must(spec.Conflict())
 	if spec.Current() {
