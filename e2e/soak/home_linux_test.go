@@ -139,7 +139,7 @@ func (h *home) openPage() (leave func(), err error) {
 		if err != nil {
 			return err
 		}
-		reply, err := browser.Do(request) //nolint:bodyclose // read closes it
+		reply, err := browser.Do(request)
 		if err != nil {
 			return err
 		}

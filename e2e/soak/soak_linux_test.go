@@ -205,8 +205,8 @@ func (s *soak) act(span time.Duration) {
 		{sameRoles, time.Second, s.changeSettings},
 		{sameRoles, 4 * time.Second, s.visit},
 		{sameRoles, 4 * time.Second, s.browse},
-		{sameSupervisor, 12 * time.Second, s.upgrade},
-		{nothingSpared, 12 * time.Second, s.killSupervisor},
+		{sameSupervisor, 6 * time.Second, s.upgrade},
+		{nothingSpared, 8 * time.Second, s.killSupervisor},
 	} {
 		s.rounds++
 		random := rand.New(rand.NewPCG(*seed, s.rounds))
