@@ -16,7 +16,8 @@ failed=
 for pair in $(echo "$listing" | awk '/^Fuzz/ { t[n++] = $1 } /^ok/ { while (n) print $2 ":" t[--n] }'); do
 	package=${pair%:*} target=${pair#*:}
 	echo "== $package $target"
+	# By default a minute may go on shrinking each input that reaches new code.
 	# shellcheck disable=SC2086 # FUZZFLAGS is a list of words.
-	go test -run '^$' -fuzz "^$target\$" -fuzztime "$time" ${FUZZFLAGS:-} "$package" || failed="$failed $pair"
+	go test -run '^$' -fuzz "^$target\$" -fuzztime "$time" -fuzzminimizetime 5x ${FUZZFLAGS:-} "$package" || failed="$failed $pair"
 done
 [ -z "$failed" ] || { echo "failed:$failed" >&2; exit 1; }

@@ -361,3 +361,35 @@ func FuzzArchive(f *testing.F) {
 		}
 	})
 }
+
+// FuzzEntryOrder spends each byte on one entry, so that every order of files, strays and signatures is met.
+func FuzzEntryOrder(f *testing.F) {
+	files, p := signed(f, map[string]string{"a": "a", "d/" + manifest.FileName: "nested"})
+	own := members(files, "", true)
+	pool := append(slices.Clone(own), member{"a", "changed", tar.TypeReg}, member{"b", "b", tar.TypeReg},
+		member{manifest.FileName, "{}", tar.TypeReg}, member{"a", "", tar.TypeSymlink})
+	f.Add([]byte{0, 1, 2, 3}, false)
+	f.Add([]byte{3, 0, 1, 2}, false)
+	f.Add([]byte{10, 8, 11, 9}, true)
+	f.Add([]byte{10, 8, 11, 9, 5}, false)
+	f.Fuzz(func(t *testing.T, picks []byte, zipped bool) {
+		var all []member
+		var sorted []byte
+		for _, pick := range picks[:min(len(picks), 8)] {
+			m := pool[pick%8]
+			if pick&8 != 0 {
+				m.name = "top/" + m.name
+			}
+			all, sorted = append(all, m), append(sorted, pick%16)
+		}
+		data := tarOf(t, all)
+		if zipped {
+			data = zipOf(t, all)
+		}
+		if slices.Sort(sorted); bytes.Equal(sorted, []byte{0, 1, 2, 3}) || bytes.Equal(sorted, []byte{8, 9, 10, 11}) {
+			accept(t, save(t, data), p, files)
+		} else {
+			refuse(t, save(t, data), p)
+		}
+	})
+}
