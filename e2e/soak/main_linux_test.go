@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"syscall"
 	"testing"
 	"time"
 
@@ -31,7 +32,27 @@ echo '{"schema": "rulith-local-runtime-artifacts/v1", "files": {}, "roles": {
 ./rulith release keygen --out k
 for v in 1.0.0 2.0.0 3.0.0; do ./rulith release pack app --version $v --key k.key --out $v.tar.gz; done`
 
+// asRootOfANamespace runs the tests again in a user namespace. The Worker closes its
+// files in /proc to its own account, and they stay open only to the namespace's root.
+func asRootOfANamespace() int {
+	cmd := exec.Command("/proc/self/exe", os.Args[1:]...)
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	cmd.SysProcAttr = &syscall.SysProcAttr{
+		Cloneflags:  syscall.CLONE_NEWUSER,
+		UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},
+		GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
+	}
+	if err := cmd.Run(); err != nil {
+		fmt.Fprintln(os.Stderr, "in a user namespace:", err)
+		return 1
+	}
+	return 0
+}
+
 func TestMain(m *testing.M) {
+	if os.Getuid() != 0 {
+		os.Exit(asRootOfANamespace())
+	}
 	// Orphans fall to this process, so all that Rulith starts stays below it, and nothing else is there.
 	err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 	if err == nil {
