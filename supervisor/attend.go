@@ -44,11 +44,13 @@ func (k *keeper) attend(p *process, crashes streak) outcome {
 	k.say("started, pid %d", p.PID())
 	k.s.update(func() {
 		r := k.role
-		r.status.PID = p.PID()
-		r.status.Starts++
-		if crashes.crashes > 0 {
+		if r.started {
 			r.status.Restarts++
 		}
+		if crashes.crashes > 0 {
+			r.status.Recoveries++
+		}
+		r.started, r.status.PID = true, p.PID()
 		if k.ctx.Err() == nil && r.status.State != control.Restarting {
 			r.enter(control.Starting, control.Trouble{})
 		}

@@ -30,26 +30,26 @@ func TestAnEditRestartsOnlyTheRoleConcerned(t *testing.T) {
 	}
 }
 
-func TestOnlyACrashCountsAsARestart(t *testing.T) {
+func TestOnlyACrashCountsAsARecovery(t *testing.T) {
 	h := newHome(t)
 	h.start()
-	expect := func(after string, starts, restarts int) control.Role {
+	expect := func(after string, restarts, recoveries int) control.Role {
 		t.Helper()
 		agent := h.reload().Role("default", "agent")
-		if agent.Starts != starts || agent.Restarts != restarts {
-			t.Fatalf("after %s the Agent is %+v, want %d starts and %d restarts", after, agent, starts, restarts)
+		if agent.Restarts != restarts || agent.Recoveries != recoveries {
+			t.Fatalf("after %s the Agent is %+v, want %d restarts and %d recoveries", after, agent, restarts, recoveries)
 		}
 		return agent
 	}
 	h.configure("default", vars{"RULITH_MODEL": "another"}, nil)
-	expect("an edit", 2, 0)
+	expect("an edit", 1, 0)
 	releasetest.Install(t, h.Layout, testrole.Files())
-	agent := expect("an upgrade", 3, 0)
+	agent := expect("an upgrade", 2, 0)
 	h.must(syscall.Kill(agent.PID, syscall.SIGKILL))
 	h.awaitRole("agent", control.Running, agent.PID)
-	expect("a crash", 4, 1)
+	expect("a crash", 3, 1)
 	h.configure("default", nil, nil)
-	expect("an edit that followed a crash", 5, 1)
+	expect("an edit that followed a crash", 4, 1)
 }
 
 func TestASaveThatRestartsNothingIsTightened(t *testing.T) {

@@ -15,6 +15,7 @@ type role struct {
 	agent, kind string
 
 	status  control.Role
+	started bool    // it has had a process
 	keeper  *keeper // that of the newest plan
 	keepers int     // those that have not finished, the newest included
 }

@@ -122,6 +122,12 @@ func roleFacts(role control.Role) string {
 	case role.Restarts > 1:
 		fmt.Fprintf(&facts, ", %d restarts", role.Restarts)
 	}
+	switch {
+	case role.Recoveries > 0:
+		fmt.Fprintf(&facts, " (%d after a crash)", role.Recoveries)
+	case role.Restarts > 0:
+		facts.WriteString(" (no crash)")
+	}
 	return facts.String()
 }
 

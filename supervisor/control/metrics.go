@@ -34,10 +34,16 @@ func (s Status) Metrics() string {
 			}
 		}
 	}
-	m.family("counter", "rulith_role_restarts_total", "How often a role was started again after a crash.")
+	m.family("counter", "rulith_role_restarts_total", "How often a role was started again.")
 	for _, a := range s.Agents {
 		for _, role := range RoleNames() {
 			m.sample(int64(a.Roles[role].Restarts), "agent", a.Name, "role", role)
+		}
+	}
+	m.family("counter", "rulith_role_recoveries_total", "How often a role was started again after a crash.")
+	for _, a := range s.Agents {
+		for _, role := range RoleNames() {
+			m.sample(int64(a.Roles[role].Recoveries), "agent", a.Name, "role", role)
 		}
 	}
 	return m.String()

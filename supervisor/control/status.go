@@ -132,13 +132,13 @@ func IsolationOf(s settings.Settings) string {
 type Role struct {
 	State State `json:"state"`
 	PID   int   `json:"pid"` // 0 while there is no process
-	// Restarts counts the starts that followed a crash. Starts counts them all,
-	// those for new settings or a new release too. Crashes counts the exits that
-	// came in a row, without a steady run between them.
-	Restarts int       `json:"restarts"`
-	Starts   int       `json:"starts"`
-	Crashes  int       `json:"crashes,omitempty"`
-	Since    time.Time `json:"since,omitzero"`
+	// Restarts counts every start but the first, and Recoveries those of them that
+	// followed a crash. Crashes counts the exits that came in a row, without a
+	// steady run between them.
+	Restarts   int       `json:"restarts"`
+	Recoveries int       `json:"recoveries"`
+	Crashes    int       `json:"crashes,omitempty"`
+	Since      time.Time `json:"since,omitzero"`
 	// Availability is the role's own word: "online" or "offline".
 	Availability string `json:"availability,omitempty"`
 	// Overdue marks a process that should have been ready by now.
