@@ -181,32 +181,43 @@ func (a *Access) look(record *installed.Record) error {
 		return err
 	}
 	a.Isolated, a.bwrap = !s.Isolation.Off, record.Bwrap
-	a.Policy = sandbox.PolicyFor(l, a.agent, s.Isolation, os.Getenv)
+
+	// Each half looks at a hundred paths, and neither needs the other.
+	policy := make(chan sandbox.Policy, 1)
+	go func() { policy <- sandbox.PolicyFor(l, a.agent, s.Isolation, os.Getenv) }()
+	git, err := a.lookAtProject(record)
+	if a.Policy = <-policy; err != nil {
+		return err
+	}
 	if record.Node != "" {
 		a.Policy.Readable = append(a.Policy.Readable, record.Node)
 	}
+	if git != nil {
+		a.Policy.Writable = append([]string{a.project}, git.Writable...)
+		a.Policy.ReadOnly, a.Policy.Pinned, a.Policy.Reserved = git.ReadOnly, git.Pinned, git.Reserved
+	}
+	return nil
+}
+
+// lookAtProject checks the project, if there is one, and surveys its repository.
+func (a *Access) lookAtProject(record *installed.Record) (git *gitguard.Guard, err error) {
+	l := a.layout
 	// Before the survey, which would take what a killed command planted for the user's own.
 	if a.SetAside, err = running.TidyFor(l, a.project); err != nil || a.project == "" {
-		return err
+		return nil, err
 	}
 	if err := project.Check(l, record, a.agent, a.project); err != nil {
-		return err
+		return nil, err
 	}
 	others, err := running.List(l)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	git, err := gitguard.Survey(a.project, l.User)
-	if err != nil {
-		return err
-	}
-	a.Policy.Writable = append([]string{a.project}, git.Writable...)
-	a.Policy.ReadOnly, a.Policy.Pinned, a.Policy.Reserved = git.ReadOnly, git.Pinned, git.Reserved
-	if !a.Isolated {
-		return nil
+	if git, err = gitguard.Survey(a.project, l.User); err != nil || !a.Isolated {
+		return git, err
 	}
 	a.git = baseline(git, others)
-	return grant.Guard(context.Background(), l, a.agent, a.project, grant.Git{Guarded: git.ReadOnly, Writable: git.Writable})
+	return git, grant.Guard(context.Background(), l, a.agent, a.project, grant.Git{Guarded: git.ReadOnly, Writable: git.Writable})
 }
 
 // baseline is what a sweep compares with. While another command runs in the
