@@ -17,7 +17,12 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/rulith-dev/rulith/internal/fault"
+	"github.com/rulith-dev/rulith/internal/folders"
+	"github.com/rulith-dev/rulith/internal/proctree/keeper"
+	"github.com/rulith-dev/rulith/runtime/command"
 	"github.com/rulith-dev/rulith/runtime/sandbox"
+	"github.com/rulith-dev/rulith/runtime/sandbox/inside"
 )
 
 const (
@@ -59,22 +64,65 @@ func callCase(l *lab) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	m, err := race(l.runs*callsPerRun, l.call(session), l.bwrapAlone(bwrap))
+	m, err := race(l.runs*callsPerRun,
+		l.call(session, "true"), l.bwrapAlone(bwrap), l.call(session, ""), l.checks(dir), l.firstProcess())
 	if err != nil {
 		return nil, err
 	}
-	return []row{speedRow("`run_command` of `true`, open connection", m[0], "bwrap, same mounts", m[1], 1.5)}, nil
+	return []row{
+		speedRow("`run_command` of `true`, open connection", m[0], "bwrap, same mounts", m[1], 1.5),
+		shareRow("… only the way there and back", m[2], "the same", m[1]),
+		shareRow("… only the checks", m[3], "the same", m[1]),
+		shareRow("… only starting the sandbox's first process", m[4], "the same", m[1]),
+	}, nil
 }
 
-func (l *lab) call(session *mcp.ClientSession) contender {
+// afterPause times one piece of work on a machine at rest.
+func afterPause(work func() error) (sample, error) {
+	time.Sleep(pause)
+	start := time.Now()
+	err := work()
+	return sample{wall: time.Since(start)}, err
+}
+
+// call runs a line. The Worker turns an empty one down before it does anything.
+func (l *lab) call(session *mcp.ClientSession, line string) contender {
 	return func() (sample, error) {
-		time.Sleep(pause)
-		start := time.Now()
-		result, err := session.CallTool(l.ctx, &mcp.CallToolParams{Name: "run_command", Arguments: map[string]string{"command": "true"}})
-		if err == nil && result.IsError {
-			err = errors.New("run_command failed; try `rulith tool call run_command` to see why")
+		return afterPause(func() error {
+			result, err := session.CallTool(l.ctx, &mcp.CallToolParams{Name: "run_command", Arguments: map[string]string{"command": line}})
+			if err == nil && result.IsError != (line == "") {
+				return fmt.Errorf("run_command of %q did not end as it should; try `rulith tool call run_command` to see why", line)
+			}
+			return err
+		})
+	}
+}
+
+// checks is what the Worker does before it plans a sandbox for a command in dir.
+func (l *lab) checks(dir string) contender {
+	return func() (sample, error) {
+		layout, err := folders.Resolve(func(name string) string { return l.variables()[name] })
+		if err != nil {
+			return sample{}, err
 		}
-		return sample{wall: time.Since(start)}, err
+		return afterPause(func() error {
+			_, err := command.Authorize(layout, folders.DefaultAgent, dir)
+			return err
+		})
+	}
+}
+
+// firstProcess starts rulith as bwrap does. With no owner to send it a plan, it exits at once.
+func (l *lab) firstProcess() contender {
+	return func() (sample, error) {
+		cmd := l.prepare(l.dir, l.path("bin/rulith"))
+		cmd.Env = []string{keeper.Variable + "=" + inside.Name}
+		return afterPause(func() error {
+			if err := cmd.Run(); cmd.ProcessState.ExitCode() != int(fault.Refused) {
+				return errors.Join(errors.New("the first process did not refuse"), err)
+			}
+			return nil
+		})
 	}
 }
 
@@ -115,12 +163,11 @@ func (l *lab) bwrapAlone(line []string) contender {
 		if err := l.supplyDescriptors(cmd); err != nil {
 			return sample{}, err
 		}
-		time.Sleep(pause)
-		start := time.Now()
-		if err := cmd.Run(); err != nil {
-			return sample{}, fmt.Errorf("%s: %w", cmd, err)
+		s, err := afterPause(cmd.Run)
+		if err != nil {
+			return s, fmt.Errorf("%s: %w", cmd, err)
 		}
-		return sample{wall: time.Since(start)}, nil
+		return s, nil
 	}
 }
 

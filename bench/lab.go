@@ -56,11 +56,17 @@ func (l *lab) command(program string, args ...string) (*exec.Cmd, error) {
 func (l *lab) prepare(dir, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(l.ctx, program, args...)
 	cmd.Dir = dir
-	cmd.Env = []string{
-		"PATH=" + l.path("bin") + ":" + os.Getenv("PATH"),
-		"HOME=" + l.path("home"), "RULITH_SYSTEM=" + l.path("system"), "COSIGN_PASSWORD=",
+	for name, value := range l.variables() {
+		cmd.Env = append(cmd.Env, name+"="+value)
 	}
 	return cmd
+}
+
+func (l *lab) variables() map[string]string {
+	return map[string]string{
+		"PATH": l.path("bin") + ":" + os.Getenv("PATH"),
+		"HOME": l.path("home"), "RULITH_SYSTEM": l.path("system"), "COSIGN_PASSWORD": "",
+	}
 }
 
 func (l *lab) commandIn(dir, program string, args ...string) (*exec.Cmd, error) {
