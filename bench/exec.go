@@ -17,31 +17,41 @@ const (
 	projectFiles = 50000
 )
 
-// execCase is the cost of isolating a command that does nothing, in a small project and a large one.
+// execCase is the cost of isolating a command that does nothing, in a small
+// project and a large one. Root's sandbox hides more, so it has rows of its own.
 func execCase(l *lab) ([]row, error) {
 	codex, srt, err := l.sandboxPeers()
 	if err != nil {
 		return nil, err
 	}
-	if err := writeTree(l.path("large-project"), projectFiles, projectFiles*200); err != nil {
-		return nil, err
+	user, err := l.annex("ordinary")
+	if err == nil {
+		err = writeTree(user.path("large-project"), projectFiles, projectFiles*200)
 	}
-	if err := l.shell(freshHome + "; mkdir roles empty-project; cd roles; " + addRoles + `; cd ..
-		rulith release pack roles --version 1.0.0 --key key.key --out roles.tar.gz
-		rulith install roles.tar.gz --key key.pub --no-service --yes
-		mv large-project/node_modules large-project/src
-		for project in empty-project large-project; do
-			git init -q $project; git -C $project add .; rulith project open $project
-		done; sync`); err != nil {
+	if err == nil {
+		err = user.dropRoot()
+	}
+	if err != nil {
 		return nil, err
 	}
 	var rows []row
-	for _, project := range [][2]string{{"empty-project", "an empty project"}, {"large-project", "50,000 files"}} {
-		dir, work := l.path(project[0]), "`exec -- true`, "+project[1]
+	for _, c := range []struct {
+		lab           *lab
+		project, name string
+	}{
+		{user, "empty-project", "an empty project"},
+		{user, "large-project", "50,000 files"},
+		{l, "empty-project", "an empty project, as root"},
+	} {
+		if err := c.lab.shell(freshHome + "; rulith install --no-service --yes; p=" + c.project + `
+			git init -q $p; [ ! -d $p/node_modules ] || mv $p/node_modules $p/src; git -C $p add .; rulith project open $p; sync`); err != nil {
+			return nil, err
+		}
+		dir, work := c.lab.path(c.project), "`exec -- true`, "+c.name
 		m, err := race(l.runs*5,
-			l.offline(dir, l.path("bin/rulith"), "exec", "--", "true"),
-			l.offline(dir, codex, "sandbox", "--", "true"),
-			l.offline(dir, srt, "true"))
+			c.lab.offline(dir, l.path("bin/rulith"), "exec", "--", "true"),
+			c.lab.offline(dir, codex, "sandbox", "--", "true"),
+			c.lab.offline(dir, srt, "true"))
 		if err != nil {
 			return nil, err
 		}
@@ -64,7 +74,7 @@ func (l *lab) sandboxPeers() (codex, srt string, err error) {
 	}
 	native, _ := filepath.Glob(filepath.Join(dir, "node_modules/@openai/codex-linux-*/vendor/*/bin/codex"))
 	if len(native) != 1 {
-		return "", "", fmt.Errorf("%s holds %d native codex programs, not one; delete it", dir, len(native))
+		return "", "", fmt.Errorf("%s holds %d native codex programs, not one", dir, len(native))
 	}
 	return native[0], filepath.Join(dir, "node_modules/.bin/srt"), nil
 }
@@ -76,7 +86,7 @@ func (l *lab) offline(dir, program string, args ...string) contender {
 		// Never unlocked: the thread goes with its goroutine, and the namespace with it.
 		runtime.LockOSThread()
 		if err := syscall.Unshare(syscall.CLONE_NEWNET); err != nil {
-			return sample{}, fmt.Errorf("no network namespace: %w; run this case as root, or under `unshare --map-root-user`", err)
+			return sample{}, fmt.Errorf("no network namespace: %w; run this case as root", err)
 		}
 		start := time.Now()
 		cmd, err := l.commandIn(dir, program, args...)

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/rulith-dev/rulith/internal/removal"
@@ -22,6 +23,8 @@ type lab struct {
 
 	dir    string
 	packed bool
+	// account, if set, runs every command in root's place.
+	account *syscall.Credential
 }
 
 func (l *lab) open() (err error) {
@@ -35,6 +38,21 @@ func (l *lab) open() (err error) {
 		return fmt.Errorf("go build: %w\n%s", err, out)
 	}
 	return l.shell("mkdir home; rulith release keygen --out key")
+}
+
+// annex is a lab within this one, with the same program and keys and a home of its own.
+func (l *lab) annex(name string) (*lab, error) {
+	inner := *l
+	inner.dir, inner.packed = l.path(name), false
+	return &inner, l.shell("mkdir -p " + name + "/home; cp key.* " + name + "; ln -s ../bin " + name)
+}
+
+// dropRoot hands an annex to an account with no rights.
+func (l *lab) dropRoot() error {
+	const nobody = 65534
+	err := l.shell(fmt.Sprintf("chmod 755 ..; chown -R %d:%[1]d .", nobody))
+	l.account = &syscall.Credential{Uid: nobody, Gid: nobody}
+	return err
 }
 
 func (l *lab) close() {
@@ -55,7 +73,7 @@ func (l *lab) command(program string, args ...string) (*exec.Cmd, error) {
 // prepare is a command with the lab's environment, not yet started.
 func (l *lab) prepare(dir, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(l.ctx, program, args...)
-	cmd.Dir = dir
+	cmd.Dir, cmd.SysProcAttr = dir, &syscall.SysProcAttr{Credential: l.account}
 	for name, value := range l.variables() {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}
@@ -111,13 +129,9 @@ func (l *lab) peakMiB(setup, script string) (float64, error) {
 	return kib / 1024, err
 }
 
-// fromNpm installs peers into the user's cache, once, and returns that folder.
+// fromNpm installs peers into the lab, and returns that folder.
 func (l *lab) fromNpm(packages ...string) (string, error) {
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return "", err
-	}
-	dir := filepath.Join(cache, "rulith-bench")
+	dir := l.path("peers")
 	args := []string{"install", "--prefix", dir, "--prefer-offline", "--ignore-scripts", "--no-audit", "--no-fund"}
 	npm := exec.CommandContext(l.ctx, "npm", append(args, packages...)...)
 	if out, err := npm.CombinedOutput(); err != nil {

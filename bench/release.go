@@ -85,9 +85,9 @@ func installCase(l *lab) ([]row, error) {
 
 // scaleCase shows that ten times the files and bytes take ten times as long, and little more memory.
 func scaleCase(l *lab) ([]row, error) {
-	large := &lab{ctx: l.ctx, files: l.files * 10, megabytes: l.megabytes * 10, dir: l.path("tenfold")}
+	large, err := l.annex("tenfold")
 	defer large.close()
-	err := l.shell("mkdir -p tenfold/home; cp key.* tenfold; ln -s ../bin tenfold")
+	large.files, large.megabytes = l.files*10, l.megabytes*10
 	if err := errors.Join(err, l.pack(), large.pack()); err != nil {
 		return nil, err
 	}
