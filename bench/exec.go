@@ -55,9 +55,28 @@ func execCase(l *lab) ([]row, error) {
 		if err != nil {
 			return nil, err
 		}
-		rows = append(rows, speedRow(work, m[0], "`codex sandbox`", m[1], 0.5), speedRow(work, m[0], "`srt`", m[2], 0.1))
+		rows = append(rows, speedRow(work, m[0], "`srt`", m[2], 0.1), speedRow(work, m[0], "`codex sandbox`", m[1], 0.5))
 	}
-	return rows, nil
+	parts, err := l.execParts(l.path("empty-project"), codex)
+	return append(rows, parts...), err
+}
+
+// execParts is the three programs that an exec in dir starts, each alone.
+func (l *lab) execParts(dir, codex string) ([]row, error) {
+	bwrap, err := l.bwrapOfCommand(dir)
+	if err != nil {
+		return nil, err
+	}
+	m, err := race(l.runs*5, l.offline(dir, codex, "sandbox", "--", "true"),
+		l.offline(dir, l.path("bin/rulith"), "--version"), l.bwrapAlone(bwrap), l.firstProcess())
+	if err != nil {
+		return nil, err
+	}
+	return []row{
+		shareRow("… only starting the program", m[1], "the same", m[0]),
+		shareRow("… only bwrap", m[2], "the same", m[0]),
+		shareRow("… only starting the sandbox's first process", m[3], "the same", m[0]),
+	}, nil
 }
 
 // sandboxPeers gives codex as the native binary,

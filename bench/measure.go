@@ -16,7 +16,7 @@ func (s sample) String() string {
 	if s.cpu == 0 {
 		return fmt.Sprintf("%.1f ms", s.wall.Seconds()*1000)
 	}
-	return fmt.Sprintf("%d ms (CPU %d)", s.wall.Milliseconds(), s.cpu.Milliseconds())
+	return fmt.Sprintf("%.0f ms (CPU %.0f)", s.wall.Seconds()*1000, s.cpu.Seconds()*1000)
 }
 
 type contender func() (sample, error)
