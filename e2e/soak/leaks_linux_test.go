@@ -66,6 +66,9 @@ func (h *home) count(status control.Status) (c census, err error) {
 			err = errors.Join(err, fmt.Errorf("leaked process: %s, pid %d, zombie %t, child of %d %s", p.name, p.pid, p.zombie, p.parent, kind[p.parent]))
 			continue
 		}
+		if p.descriptors == 0 {
+			err = errors.Join(err, fmt.Errorf("the descriptors of the %s cannot be counted", kind[p.pid]))
+		}
 		c.most[kind[p.pid]] = c.most[kind[p.pid]].max(p.usage)
 	}
 	if c.processes < len(kind) {
