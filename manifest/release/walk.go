@@ -155,6 +155,10 @@ func (w *walk) work(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		// With every core hashing, the lister would get its turn only once one has run dry.
+		if len(w.batches) < cap(w.batches)/2 {
+			runtime.Gosched()
+		}
 	}
 	return nil
 }
