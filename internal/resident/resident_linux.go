@@ -18,18 +18,21 @@ func unmapCode() {
 
 type span struct{ start, end uintptr }
 
-// untouched is each read-only mapping of a file that holds no page of its own.
+// untouched is each read-only mapping of a file that holds no page of its own, in memory or in swap.
 // In a position-independent program one does: it was relocated, and then made read-only.
 func untouched(smaps string) (spans []span) {
 	var current span
-	readOnlyFile := false
+	clean := false
 	for line := range strings.Lines(smaps) {
 		fields := strings.Fields(line)
 		switch {
 		case len(fields) >= 5 && !strings.HasSuffix(fields[0], ":"):
 			_, err := fmt.Sscanf(fields[0], "%x-%x", &current.start, &current.end)
-			readOnlyFile = err == nil && (fields[1] == "r--p" || fields[1] == "r-xp") && fields[4] != "0"
-		case readOnlyFile && len(fields) == 3 && fields[0] == "Anonymous:" && fields[1] == "0":
+			clean = err == nil && (fields[1] == "r--p" || fields[1] == "r-xp") && fields[4] != "0"
+		case len(fields) != 3:
+		case fields[0] == "Anonymous:":
+			clean = clean && fields[1] == "0"
+		case fields[0] == "Swap:" && clean && fields[1] == "0":
 			spans = append(spans, current)
 		}
 	}
