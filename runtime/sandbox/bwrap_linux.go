@@ -32,13 +32,13 @@ type Process struct {
 	socket     *os.File          // to that process
 	info       *os.File          // bwrap names that process here
 	complaints *os.File          // bwrap's own stderr
-	reaped     func() int        // reap, once
+	reaping    sync.Once
+	code       int
 }
 
 // spawn starts bwrap, whose sandbox then waits for a plan.
 func spawn(bwrap string, mounts []mount, noNetwork bool, c Command) (_ *Process, err error) {
 	p := &Process{}
-	p.reaped = sync.OnceValue(p.reap)
 	var passed []*os.File
 	defer func() {
 		for _, f := range passed {
@@ -177,7 +177,10 @@ func (p *Process) Ended() int {
 }
 
 // Wait returns that code once the sandbox is gone too. It or Ended must be called.
-func (p *Process) Wait() int { return p.reaped() }
+func (p *Process) Wait() int {
+	p.reaping.Do(func() { p.code = p.reap() })
+	return p.code
+}
 
 func (p *Process) reap() int {
 	_ = p.bwrap.Wait()
