@@ -85,7 +85,7 @@ func pinFile(ctx context.Context, source string, file *io.SectionReader, digest 
 			return nil, err
 		}
 		if err := p.load(i); err != nil {
-			return nil, fault.New(fault.Failed, "cannot read %s: %w", source, bare(err))
+			return nil, fault.New(fault.Failed, "cannot read %s: %w", source, fault.Bare(err))
 		}
 		whole.Write(p.block)
 		p.blocks = append(p.blocks, sha256.Sum256(p.block))

@@ -100,13 +100,5 @@ func unreadable(path string, err error) error {
 	if isShortage(err) {
 		code = fault.Failed
 	}
-	return fault.New(code, "cannot read %s: %w", path, bare(err))
-}
-
-// bare is the cause without the operation and path that package os puts before it.
-func bare(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
-	}
-	return err
+	return fault.New(code, "cannot read %s: %w", path, fault.Bare(err))
 }

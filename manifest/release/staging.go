@@ -177,7 +177,7 @@ func (s *staging) dropTop(top string) error {
 
 func cannotWrite(dir string, err error) error {
 	if diskspace.IsFull(err) {
-		return fault.New(fault.Failed, "cannot unpack the release into %s: %w", filepath.Dir(dir), bare(err)).
+		return fault.New(fault.Failed, "cannot unpack the release into %s: %w", filepath.Dir(dir), fault.Bare(err)).
 			Hint("free some space on that disk, and run the command again")
 	}
 	return fault.New(fault.Failed, "cannot unpack the release: %w", err).

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/manifest"
 )
 
@@ -216,7 +217,7 @@ func (w *walk) cannotRead(name string, err error) error {
 	if isShortage(err) {
 		return unreadable(name, err)
 	}
-	return w.refuse(problem{"unread", name, bare(err).Error()})
+	return w.refuse(problem{"unread", name, fault.Bare(err).Error()})
 }
 
 // refuse notes a problem, and lets the walk go on to name the others.

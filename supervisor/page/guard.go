@@ -6,11 +6,12 @@ import (
 	"crypto/subtle"
 	"net"
 	"net/http"
-	"net/netip"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/rulith-dev/rulith/internal/loopback"
 )
 
 const (
@@ -83,7 +84,7 @@ func (g *guard) before(next http.Handler) http.Handler {
 }
 
 func (g *guard) judge(r *http.Request, now time.Time) (pass, int) {
-	if !isLoopback(r.Host) || isCrossOrigin(r) {
+	if !namesThisComputer(r.Host) || isCrossOrigin(r) {
 		return pass{}, http.StatusForbidden
 	}
 	p := g.identify(r, now)
@@ -122,13 +123,12 @@ func same(given, secret string) bool {
 	return subtle.ConstantTimeCompare([]byte(given), []byte(secret)) == 1
 }
 
-// isLoopback stops DNS rebinding, in which another site's name leads here.
-func isLoopback(host string) bool {
+// namesThisComputer stops DNS rebinding, in which another site's name leads here.
+func namesThisComputer(host string) bool {
 	if name, _, err := net.SplitHostPort(host); err == nil {
 		host = name
 	}
-	address, err := netip.ParseAddr(strings.Trim(host, "[]"))
-	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
+	return loopback.IsHost(strings.Trim(host, "[]"))
 }
 
 func isCrossOrigin(r *http.Request) bool {
