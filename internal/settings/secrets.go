@@ -1,19 +1,21 @@
 package settings
 
 import (
+	"cmp"
 	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/rulith-dev/rulith/internal/jsondoc"
 	"github.com/rulith-dev/rulith/internal/redact"
 )
 
 // Secrets is every value in the settings that must never be shown.
 func (s Settings) Secrets() []string {
-	var secrets []string
+	secrets := slices.Clone(s.stray)
 	for _, role := range []Role{s.Agent, s.Worker} {
 		for name, value := range role.Env {
-			secrets = append(secrets, secretsOf(name, value)...)
+			secrets = append(secrets, SecretsOf(name, value)...)
 		}
 		secrets = append(secrets, secretArguments(role.Args)...)
 	}
@@ -21,11 +23,34 @@ func (s Settings) Secrets() []string {
 	return slices.Compact(secrets)
 }
 
+// ShowsSecret says whether the role's arguments, which any account can read in the process list, hold a secret.
+func (r Role) ShowsSecret() bool { return len(secretArguments(r.Args)) > 0 }
+
+// straySecrets finds those outside env and args: under a key that only a
+// child knows, or pasted into a setting that a message may quote.
+func straySecrets(name string, v *jsondoc.Value) []string {
+	var secrets []string
+	if v.Kind == jsondoc.String {
+		secrets = SecretsOf(name, v.Text)
+	}
+	for _, item := range v.Items {
+		secrets = append(secrets, straySecrets(name, item)...)
+	}
+	isRole := strings.EqualFold(name, "agent") || strings.EqualFold(name, "worker")
+	for _, m := range v.Members {
+		if !isRole || !strings.EqualFold(m.Key, "env") && !strings.EqualFold(m.Key, "args") {
+			secrets = append(secrets, straySecrets(m.Key, m.Value)...)
+		}
+	}
+	return secrets
+}
+
 // IsSecret says whether a setting of that name and value must never be shown.
 // It is wider than the environment fence: hiding too much costs little here.
-func IsSecret(name, value string) bool { return len(secretsOf(name, value)) > 0 }
+func IsSecret(name, value string) bool { return len(SecretsOf(name, value)) > 0 }
 
-func secretsOf(name, value string) []string {
+// SecretsOf is a setting's value, or the parts of it, that must never be shown.
+func SecretsOf(name, value string) []string {
 	if strings.TrimSpace(value) == "" {
 		return nil
 	}
@@ -40,15 +65,36 @@ func secretsOf(name, value string) []string {
 			secrets = append(secrets, u.User.Username())
 		}
 		for parameter, values := range u.Query() {
-			if isSecretName(parameter) && values[0] != "" {
-				secrets = append(secrets, values[0])
+			if isSecretName(parameter) {
+				secrets = append(secrets, slices.DeleteFunc(values, func(v string) bool { return v == "" })...)
 			}
 		}
+	}
+	if login := looseLogin(name, value); login != "" && !slices.Contains(secrets, login) {
+		secrets = append(secrets, login)
 	}
 	if len(secrets) == 0 && redact.IsSecret(name, value) {
 		secrets = append(secrets, value)
 	}
 	return secrets
+}
+
+// looseLogin is the password, or else the user, of an address that net/url
+// misreads: a proxy with no scheme, or a password whose / or # is not escaped.
+func looseLogin(name, value string) string {
+	at := strings.LastIndexByte(value, '@')
+	if at < 0 {
+		return ""
+	}
+	_, login, hasScheme := strings.Cut(value[:at], "://")
+	if _, err := url.Parse(value); !redact.IsProxy(name) && (err == nil || !hasScheme || !strings.Contains(login, ":")) {
+		return ""
+	}
+	if !hasScheme {
+		login = value[:at]
+	}
+	user, password, _ := strings.Cut(login, ":")
+	return cmp.Or(password, user)
 }
 
 func isSecretName(name string) bool {
@@ -69,7 +115,7 @@ func secretArguments(args []string) []string {
 		case !joined && i+1 < len(args) && !strings.HasPrefix(args[i+1], "-"):
 			value = args[i+1]
 		}
-		secrets = append(secrets, secretsOf(strings.TrimLeft(name, "-"), value)...)
+		secrets = append(secrets, SecretsOf(strings.TrimLeft(name, "-"), value)...)
 	}
 	return secrets
 }

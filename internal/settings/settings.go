@@ -31,6 +31,8 @@ type Settings struct {
 	Worker    Role
 	Paths     map[string]string // by role: a file of the release to start instead of its own
 	Isolation Isolation
+
+	stray []string // secrets outside env and args
 }
 
 // Role is what one process is started with.
@@ -97,6 +99,7 @@ func interpret(d *jsondoc.Document) (Settings, error) {
 		Worker:    readRole(d, "worker"),
 		Isolation: readIsolation(d),
 		Paths:     map[string]string{},
+		stray:     straySecrets("", d.Root),
 	}
 	paths := d.Typed(d.Root, "paths", jsondoc.Object)
 	for _, role := range []string{"agent", "worker"} {

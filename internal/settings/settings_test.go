@@ -140,6 +140,31 @@ func TestSecrets(t *testing.T) {
 	}
 }
 
+func TestSecretsInAddresses(t *testing.T) {
+	for _, c := range []struct{ name, value, want string }{
+		{"https_proxy", "me:s3cret@proxy:3128", "s3cret"},
+		{"HTTPS_PROXY", "s3cret@proxy", "s3cret"},
+		{"HTTPS_PROXY", "http://me:12/s3#c@ret@proxy", "12/s3#c@ret"},
+		{"UPSTREAM", "https://me:s3/cret@host/", "s3/cret"},
+		{"UPSTREAM", "https://host/?key=&key=s3cret", "s3cret"},
+		{"HTTPS_PROXY", "http://proxy:3128", ""},
+		{"REGISTRY", "https://host:8443/@scope/name", ""},
+		{"AUTHOR", "mailto:me@example.com", ""},
+	} {
+		if got := strings.Join(SecretsOf(c.name, c.value), " "); got != c.want {
+			t.Errorf("%s=%s: got %q, want %q", c.name, c.value, got, c.want)
+		}
+	}
+}
+
+func TestSecretsOutsideTheVariables(t *testing.T) {
+	l, _ := homeWith(t, `{"cloud": [{"token": "s1"}], "agent": {"password": "s2"}, "paths": {"agent": "https://me:s3@h"}, "name": "n"}`)
+	s, err := Load(l.Settings("default"))
+	if got := s.Secrets(); err != nil || !slices.Equal(got, []string{"s1", "s2", "s3"}) {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
 func TestAgentNames(t *testing.T) {
 	l, _ := homeWith(t, "{}")
 	for _, name := range []string{"", "..", "a/b", "Work", "-a", "nul", "com1", "a b", strings.Repeat("a", 33)} {

@@ -2,12 +2,12 @@ package model
 
 import (
 	"net/http"
-	"net/netip"
 	"net/url"
 	"strconv"
 	"strings"
 
 	"github.com/rulith-dev/rulith/internal/fault"
+	"github.com/rulith-dev/rulith/internal/loopback"
 	"github.com/rulith-dev/rulith/internal/redact"
 	"github.com/rulith-dev/rulith/internal/settings"
 )
@@ -29,7 +29,8 @@ type Endpoint struct {
 	loopback  bool
 	agent     string
 	client    *http.Client
-	secrets   *redact.Secrets
+
+	secrets, longSecrets *redact.Secrets
 }
 
 // Configure reads an Agent's model settings. Its error has exit 2 and names the commands
@@ -53,7 +54,7 @@ func Configure(agent string, getenv func(string) string) (Endpoint, error) {
 		return refuse(URLVariable+" is not an http or https URL, such as http://127.0.0.1:8080/v1", setURL)
 	}
 	e.url, e.messages = complete(u)
-	e.loopback = isLoopback(u.Hostname())
+	e.loopback = loopback.IsHost(u.Hostname())
 
 	switch {
 	case u.User != nil:
@@ -72,7 +73,8 @@ func Configure(agent string, getenv func(string) string) (Endpoint, error) {
 			return refuse(MaxTokensVariable+" is not a positive whole number", e.setting(MaxTokensVariable+" N"))
 		}
 	}
-	e.client, e.secrets = newClient(e.loopback), secretsOf(e.key)
+	e.client = newClient(e.loopback)
+	e.secrets, e.longSecrets = secretsOf(e.key, get(URLVariable))
 	return e, nil
 }
 
@@ -97,11 +99,6 @@ func complete(u *url.URL) (full *url.URL, messages bool) {
 		return base.JoinPath("messages"), true
 	}
 	return base.JoinPath("chat/completions"), false
-}
-
-func isLoopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || (err == nil && address.IsLoopback())
 }
 
 // String is the URL without its query, which may hold a secret.

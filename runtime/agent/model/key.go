@@ -4,14 +4,15 @@ import (
 	"strings"
 
 	"github.com/rulith-dev/rulith/internal/redact"
+	"github.com/rulith-dev/rulith/internal/settings"
 )
 
-// Clear takes the key out of text.
+// Clear takes the key, and any secret of the URL, out of text.
 func (e Endpoint) Clear(text string) string { return e.secrets.Clear(text) }
 
-// Leaks says whether text holds the key. A short key is taken for a local server's
+// Leaks says whether text holds one of them. A short one is taken for a local server's
 // placeholder, such as "none", which honest text may hold too.
-func (e Endpoint) Leaks(text string) bool { return len(e.key) >= 12 && e.Clear(text) != text }
+func (e Endpoint) Leaks(text string) bool { return e.longSecrets.Clear(text) != text }
 
 // excerpt is the start of the server's text, on one line and without the key.
 func (e Endpoint) excerpt(text string) string {
@@ -22,8 +23,12 @@ func (e Endpoint) excerpt(text string) string {
 	return strings.ToValidUTF8(strings.Join(strings.Fields(short), " "), "")
 }
 
-func secretsOf(key string) *redact.Secrets {
-	secrets := new(redact.Secrets)
-	secrets.Add(key)
-	return secrets
+func secretsOf(key, address string) (all, long *redact.Secrets) {
+	all, long = new(redact.Secrets), new(redact.Secrets)
+	for _, secret := range append(settings.SecretsOf(URLVariable, address), key) {
+		if all.Add(secret); len(secret) >= 12 {
+			long.Add(secret)
+		}
+	}
+	return all, long
 }
