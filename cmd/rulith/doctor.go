@@ -38,7 +38,7 @@ supervisor is down.`,
 				if err := bug.Write(ctx, archive); err != nil {
 					return err
 				}
-				a.note("Wrote %s. It holds no setting's value, but does name your folders.", archive)
+				a.note("Wrote %s, a %s archive. It holds no setting's value, but does name your folders.", archive, diagnosis.ArchiveKind(archive))
 			}
 			if !report.OK {
 				return exitStatus(fault.Failed)
@@ -47,7 +47,7 @@ supervisor is down.`,
 		}),
 	}
 	cmd.Flags().BoolVar(&fix, "fix", false, "first mend what is safe to mend")
-	cmd.Flags().StringVar(&archive, "report", "", "also write a `FILE` (.tar.gz or .zip) for a bug report, with no secret in it")
+	cmd.Flags().StringVar(&archive, "report", "", "also write an archive for a bug report, with no secret in it: a zip if `FILE` ends in .zip, else a .tar.gz")
 	return cmd
 }
 

@@ -45,7 +45,15 @@ type BugReport struct {
 
 type page struct{ name, text string }
 
-// Write saves it as a .zip or, under any other name, a .tar.gz. Settings appear
+// ArchiveKind is what a report of that name is: ".zip" or, under any other name, ".tar.gz".
+func ArchiveKind(path string) string {
+	if strings.EqualFold(filepath.Ext(path), ".zip") {
+		return ".zip"
+	}
+	return ".tar.gz"
+}
+
+// Write saves it as the ArchiveKind of path. Settings appear
 // by name alone, and their values are taken out of all the rest, whether or not
 // they look like secrets.
 func (b BugReport) Write(ctx context.Context, path string) error {
@@ -59,7 +67,7 @@ func (b BugReport) Write(ctx context.Context, path string) error {
 		pages[i].text = secrets.Clear(pages[i].text)
 	}
 	pack := packTar
-	if strings.EqualFold(filepath.Ext(path), ".zip") {
+	if ArchiveKind(path) == ".zip" {
 		pack = packZip
 	}
 	var archive bytes.Buffer

@@ -56,6 +56,12 @@ func agentSettings(l folders.Layout) check.Result {
 		for _, key := range s.Isolation.Unknown {
 			found.Add(check.Warn, fmt.Sprintf("%s in %s has no effect", key, l.Settings(agent)), "correct its spelling, or remove it")
 		}
+		for _, role := range control.RoleNames() {
+			if s.Role(role).ShowsSecret() {
+				found.Add(check.Warn, fmt.Sprintf("%s.args holds a credential, which every account can see in the process list (%s)", role, l.Settings(agent)),
+					"move it to a variable under "+role+".env")
+			}
+		}
 	}
 	return found.Result("settings", "every Agent's settings are valid")
 }
@@ -81,10 +87,7 @@ func roles(ctx context.Context, l folders.Layout) check.Result {
 	for _, agent := range status.Agents {
 		for _, name := range control.RoleNames() {
 			role := agent.Roles[name]
-			detail := fmt.Sprintf("%s/%s is %s", agent.Name, name, role.State)
-			if role.Reason != "" {
-				detail += " (" + role.Reason + ")"
-			}
+			detail := agent.Name + "/" + name + " " + condition(role)
 			switch {
 			case role.State == control.Blocked, role.State == control.Restarting:
 				found.Add(check.Fail, detail, role.Fix)
@@ -94,4 +97,16 @@ func roles(ctx context.Context, l folders.Layout) check.Result {
 		}
 	}
 	return found.Result("roles", "no role is blocked, crashing or waiting for settings")
+}
+
+func condition(role control.Role) string {
+	state, reason := "is "+string(role.State), role.Reason
+	if role.State == control.NeedsSetup {
+		// The supervisor's reason may open with the same words.
+		state, reason = "needs setup", strings.TrimLeft(strings.TrimPrefix(reason, "it needs setup"), ": ")
+	}
+	if reason == "" {
+		return state
+	}
+	return state + " (" + reason + ")"
 }
