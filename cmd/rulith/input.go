@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"runtime"
 	"strings"
 
 	"golang.org/x/term"
@@ -12,6 +13,9 @@ import (
 	"github.com/rulith-dev/rulith/internal/printable"
 	"github.com/rulith-dev/rulith/internal/textfile"
 )
+
+// maxTyped is a byte less than Linux keeps of a typed line. It drops the rest without a sign, so a full line may be a cut one.
+const maxTyped = 4094
 
 // readValue takes text from standard input: one line, unseen, from a terminal,
 // and otherwise all of it, up to limit bytes and without the last line break.
@@ -25,7 +29,7 @@ func (a *app) readValue(ctx context.Context, prompt string, limit int64) (string
 		fmt.Fprint(a.stderr, printable.Line(prompt))
 		// Ctrl-C abandons the read, which would leave the terminal without echo.
 		defer func() { _ = term.Restore(fd, state); fmt.Fprintln(a.stderr) }()
-		read = func() ([]byte, error) { return term.ReadPassword(fd) }
+		read = func() ([]byte, error) { return readTyped(fd) }
 	}
 	data, err := interruptible(ctx, read)
 	if err != nil {
@@ -39,6 +43,15 @@ func (a *app) readValue(ctx context.Context, prompt string, limit int64) (string
 		return "", fault.New(fault.Usage, "standard input: %w", err)
 	}
 	return strings.TrimRight(string(text), "\n"), nil
+}
+
+func readTyped(fd int) ([]byte, error) {
+	line, err := term.ReadPassword(fd)
+	if runtime.GOOS == "linux" && len(line) > maxTyped {
+		return nil, fault.New(fault.Usage, "a terminal cuts a line of more than %d bytes", maxTyped).
+			Hint("give a long value through a pipe, or a key's password in %s", passwordVariable)
+	}
+	return line, err
 }
 
 // interruptible runs a read that cannot be cancelled, so that Ctrl-C still ends the program.

@@ -30,20 +30,22 @@ const (
 	slack = 2 * mib
 )
 
-var rulith, cage string
+var built, rulith, cage string
 
 func TestMain(m *testing.M) {
-	dir, err := os.MkdirTemp("", "limits")
-	if err != nil {
-		log.Fatal(err)
+	if built = os.Getenv(builtVariable); built == "" {
+		var err error
+		if built, err = os.MkdirTemp("", "limits"); err != nil {
+			log.Fatal(err)
+		}
+		defer os.RemoveAll(built)
+		build := exec.Command("go", "build", "-o", built, "../../cmd/rulith", "./testdata/cage")
+		build.Env = append(os.Environ(), "CGO_ENABLED=0")
+		if output, err := build.CombinedOutput(); err != nil {
+			log.Panicf("%v\n%s", err, output)
+		}
 	}
-	defer os.RemoveAll(dir)
-	rulith, cage = filepath.Join(dir, "rulith"), filepath.Join(dir, "cage")
-	build := exec.Command("go", "build", "-o", dir, "../../cmd/rulith", "./testdata/cage")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if output, err := build.CombinedOutput(); err != nil {
-		log.Panicf("%v\n%s", err, output)
-	}
+	rulith, cage = filepath.Join(built, "rulith"), filepath.Join(built, "cage")
 	m.Run()
 }
 

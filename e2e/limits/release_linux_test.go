@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/pem"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -216,22 +217,42 @@ func TestPackingAndCrowdedFolders(t *testing.T) {
 	a.holdsNothing()
 }
 
+// hollow empties each large file, so that a download takes no room. Its next write leaves a hole behind it.
+func (a account) hollow() {
+	_ = filepath.Walk(a.home, func(path string, info os.FileInfo, err error) error {
+		if err == nil && info.Size() > mib {
+			_ = os.Truncate(path, 0) // it may be gone by now
+		}
+		return nil
+	})
+}
+
 func TestDownloads(t *testing.T) {
 	t.Parallel()
+	a, key := newAccount(t), small(t).key
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/loop" {
 			http.Redirect(w, r, "/loop", http.StatusFound)
+			return
+		}
+		if r.URL.Path == "/endless" {
+			for sent := 0; sent < 5*gib && r.Context().Err() == nil; sent += 32 * mib {
+				_, _ = io.CopyN(w, endless{}, 32*mib)
+				a.hollow()
+			}
 			return
 		}
 		w.Header().Set("Content-Length", r.URL.Path[1:])
 		pour(w)
 	}))
 	defer server.Close()
-	a, key := newAccount(t), small(t).key
 	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
 	a.env = append(a.env, "SSL_CERT_FILE="+saved(t, authority), "SSL_CERT_DIR="+t.TempDir())
 	for _, size := range []int64{4*gib + 1, 1 << 50} {
 		a.run("install", fmt.Sprint(server.URL, "/", size), "--key", key, "--no-service").refuses(4, "limit of 4 GiB", 0)
+	}
+	if o := a.run("install", server.URL+"/endless", "--key", key, "--no-service").ends(4, "limit of 4 GiB"); o.written > 4*gib+slack {
+		t.Errorf("%d MiB of a download of no declared length were written", o.written/mib)
 	}
 	a.run("install", server.URL+"/loop", "--key", key, "--no-service").refuses(1, "more than 10 times", 0)
 	a.holdsNothing()

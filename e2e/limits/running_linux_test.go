@@ -9,7 +9,10 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -122,6 +125,9 @@ func TestRunning(t *testing.T) {
 		modeltest.Raw(http.StatusOK, string(zeros(t, 4*gib)), "Content-Encoding", "gzip"),
 		modeltest.Turn{Calls: []modeltest.Call{{Name: "list_files", Arguments: `{"path":` + strings.Repeat("[", 101) + strings.Repeat("]", 101) + "}"}}},
 		modeltest.Turn{Text: "done"},
+		modeltest.Turn{Calls: []modeltest.Call{{Name: "read_file", Arguments: `{"path":"huge"}`}}},
+		modeltest.Turn{Text: "read"},
+		modeltest.Turn{Text: "taken"},
 	)
 	grown(t, write(t, project+"/huge", strings.Repeat("a", mib)), 1<<40)
 	for i := range 2001 {
@@ -149,16 +155,81 @@ func TestRunning(t *testing.T) {
 			a.run("task", "go").refuses(1, "larger than 8 MiB", 0)
 		}
 		a.run("task", "go").ends(0, "100")
+
+		a.run("task", "go").ends(0)
+		sent := model.Requests()
+		before, after := sent[len(sent)-2].Body, sent[len(sent)-1].Body
+		if n := len(after) - len(before); n < 64*kib || n > 65*kib || !strings.Contains(after, "bytes left out") {
+			t.Errorf("of 256 KiB the model got %d", n/kib)
+		}
+
+		// Linux takes no argument of over 128 KiB, so the text comes as words.
+		task := append([]string{"task", filler[:32*kib-31]}, slices.Repeat([]string{filler}, 31)...)
+		a.run(task...).ends(0, "taken")
+		task[1] += "a"
+		a.run(task...).refuses(2, "longer than 1 MiB", 0)
 	})
+	t.Run("side by side", func(t *testing.T) { checkTurns(a.in(t), project) })
 	t.Run("git", func(t *testing.T) {
 		for _, size := range []int64{mib + 1, 1 << 40} {
 			write(t, project+"/.git/HEAD", "ref: refs/heads/main\n")
 			grown(t, write(t, project+"/.git/config", ""), size)
 			a.in(t).run("exec", "--project", project, "--", "true").refuses(126, "at most 1 MiB", 0)
 		}
+		grown(t, project+"/.git/config", 0)
+		for i := range 4096 {
+			write(t, fmt.Sprint(project, "/.git/hooks/", i, ".sample"), "")
+		}
+		a.in(t).run("exec", "--project", project, "--", "true").ends(0)
+		write(t, project+"/.git/hooks/last.sample", "")
+		a.in(t).run("exec", "--project", project, "--", "true").refuses(126, "more than 4096 entries", 0)
 	})
-	if o := a.until("status --json", `"running"`, 2); regexp.MustCompile(`"restarts": ?[1-9]`).MatchString(o.output) {
-		t.Errorf("a role died:\n%s", o.output)
+	a.noRoleDied(2)
+}
+
+func (a account) noRoleDied(roles int) {
+	a.Helper()
+	if o := a.until("status --json", `"running"`, roles); regexp.MustCompile(`"restarts": ?[1-9]`).MatchString(o.output) {
+		a.Errorf("a role died:\n%s", o.output)
+	}
+}
+
+// mcpCalls is a session that makes one call so many times, without waiting for answers.
+func mcpCalls(tool, arguments string, times int) io.Reader {
+	var session strings.Builder
+	session.WriteString(`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}
+{"jsonrpc":"2.0","method":"notifications/initialized"}
+`)
+	for i := range times {
+		fmt.Fprintf(&session, `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":%q,"arguments":%s}}`+"\n", i+1, tool, arguments)
+	}
+	return strings.NewReader(session.String())
+}
+
+// checkTurns has each command count those at work beside it, once 64 have begun and a lock is let go.
+func checkTurns(a account, project string) {
+	const calls = 100
+	dir := project + "/turns"
+	gate, err := os.Open(write(a, project+"/gate", ""))
+	must(a, err)
+	defer gate.Close()
+	must(a, os.Mkdir(dir, 0o700))
+	must(a, syscall.Flock(int(gate.Fd()), syscall.LOCK_EX))
+	command := `{"timeout":600,"command":"me=$(mktemp -p turns); flock gate sh -c 'echo beside=$(ls turns | wc -l).; rm $0' $me"}`
+	wait := a.given(mcpCalls("run_command", command, calls)).begin(a.Context(), rulith, "mcp")
+	for deadline, begun := time.Now().Add(2*time.Minute), 0; begun < 64 && time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
+		entries, _ := os.ReadDir(dir)
+		begun = len(entries)
+	}
+	time.Sleep(time.Second) // for a 65th to show itself
+	must(a, gate.Close())
+	output, most := wait().ends(0).output, 0
+	for _, found := range regexp.MustCompile(`beside=(\d+)\.`).FindAllStringSubmatch(output, -1) {
+		n, _ := strconv.Atoi(found[1])
+		most = max(most, n)
+	}
+	if answers := strings.Count(output, `"result"`) - 1; most != 64 || answers != calls || strings.Contains(output, `"isError":true`) {
+		a.Errorf("%d calls ran side by side, and %d were answered:\n%.3000s", most, answers, output)
 	}
 }
 
@@ -200,9 +271,7 @@ func checkMCP(a account) {
 
 	call := func(tool, arguments string) outcome {
 		a.Helper()
-		return a.given(strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}
-{"jsonrpc":"2.0","method":"notifications/initialized"}
-{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"` + tool + `","arguments":` + arguments + "}}\n")).run("mcp")
+		return a.given(mcpCalls(tool, arguments, 1)).run("mcp")
 	}
 	for _, size := range []int{8*mib + 1, 16*mib - kib} {
 		call("write_file", `{"path":"new","content":"`+strings.Repeat("a", size)+`"}`).ends(0, "larger than 8 MiB", `"isError":true`)
