@@ -15,5 +15,6 @@ USER rulith
 VOLUME /home/rulith
 
 # status fails while the supervisor is down; doctor on a changed byte, a blocked role or a sandbox that does not hold.
-HEALTHCHECK --interval=1m --start-period=30s CMD rulith status >/dev/null && rulith doctor
+# Docker defines only the exit codes 0 and 1.
+HEALTHCHECK --interval=1m --start-period=30s CMD rulith status >/dev/null && rulith doctor || exit 1
 ENTRYPOINT ["rulith", "start"]

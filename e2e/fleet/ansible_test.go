@@ -15,6 +15,11 @@ const (
 	secretKey = "agent.env.RULITH_MODEL_KEY"
 	// Every secret starts with this.
 	secret = "sk-planted-"
+	// witness stands in for runuser, and so looks around just as a setting is handed over.
+	witness = `#!/bin/sh
+{ cat /proc/[0-9]*/cmdline /proc/[0-9]*/environ; find /root/.ansible -type f -exec cat {} +; } </dev/null 2>/dev/null | tr '\0' ' ' >>/root/seen
+exec /usr/sbin/runuser "$@"
+`
 )
 
 // play is the playbook of deploy/, with the box as both control machine and host.
@@ -89,6 +94,30 @@ func TestTheRoleReportsChangesTruthfully(t *testing.T) {
 		t.Fatalf("the supervisor was %s, and is %s", first, now)
 	}
 
+	t.Log("a changed setting, which is then in no process's arguments or environment, and in no file of Ansible's")
+	root.Must("sh", "-ec", `printf %s "$1" >/usr/local/bin/runuser; chmod +x /usr/local/bin/runuser`, "sh", witness)
+	p.Settings[secretKey] = secret + "changed"
+	p.changes("1", "--check")
+	p.changes("1")
+	seen := root.Must("cat", "/root/seen")
+	contains(t, seen, "config set "+secretKey)
+	if strings.Contains(seen, secret) {
+		t.Fatalf("a secret could be seen:\n%s", seen)
+	}
+
+	t.Log("repair")
+	for _, damage := range []string{
+		`for release in /opt/rulith/releases/*/; do touch "$release/planted"; done`,
+		"rm /opt/rulith/bin/rulith", "rm /etc/systemd/system/rulith.service", "systemctl disable rulith", "systemctl stop rulith",
+	} {
+		t.Log(damage)
+		root.Must("sh", "-ec", damage)
+		p.changes("1", "--check", "--extra-vars={rulith_settings: {}}")
+		p.changes("1", "--extra-vars={rulith_settings: {}}")
+		account.Must("rulith", "doctor")
+	}
+	p.changes("0")
+
 	t.Log("upgrade to a signed release, with a new secret")
 	root.Must(built+"/rulith", "release", "keygen", "--out", "publisher")
 	p.Release, p.Key, p.Settings[secretKey] = pack(root, "2.0.0"), "/root/publisher.pub", secret+"2"
@@ -106,8 +135,14 @@ func TestTheRoleReportsChangesTruthfully(t *testing.T) {
 	p.Settings = map[string]string{"roles": "worker"}
 	contains(t, p.run(2), "must start with agent.env.")
 
+	p.Settings = map[string]string{secretKey: secret + "3", "agent.env.OTHER": "{{ misspelt }}"}
+	contains(t, p.run(2), "must be defined")
+
 	t.Log("remove")
 	p.State, p.Purge, p.Settings = "absent", true, map[string]string{}
+	root.Must("mv", "/opt/rulith/bin/rulith", "/root/rulith")
+	contains(t, p.run(2), "its program is gone")
+	root.Must("mv", "/root/rulith", "/opt/rulith/bin/rulith")
 	p.changes("1", "--check")
 	account.Must("rulith", "status")
 	p.changes("1")

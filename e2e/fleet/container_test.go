@@ -103,8 +103,8 @@ func (c container) stop(t *testing.T) {
 
 func unhealthy(t *testing.T, check box.Result, reason string) {
 	t.Helper()
-	if check.Code == 0 {
-		t.Fatalf("healthy in spite of %q:\n%s", reason, check.Output())
+	if check.Code != 1 {
+		t.Fatalf("exit %d in spite of %q:\n%s", check.Code, reason, check.Output())
 	}
 	contains(t, check.Output(), reason)
 }
@@ -126,6 +126,18 @@ func TestTheContainerRecipe(t *testing.T) {
 	contains(t, c.exec("ps", "-o", "args=", "-p", "1").Output(), "rulith start")
 	contains(t, c.exec("sh", "-c", "mkdir ~/app && rulith project open ~/app").Output(), "/home/rulith/app")
 	contains(t, c.exec("rulith", "tool", "call", "run_command", `{"command": "echo $((6 * 7))th"}`).Output(), "42th")
+
+	t.Log("killed in mid-command, and begun again on the same volume")
+	im.root.Must(slices.Concat([]string{"systemd-run", "nsenter", "--pid", "--mount", "--target", c.pid},
+		im.asUser("rulith", "tool", "call", "run_command", `{"command": "touch begun; sleep 600"}`))...)
+	im.box.Until("the command runs", func() bool { return im.root.Run("test", "-e", "/home/rulith/app/begun").Code == 0 })
+	im.root.Must("kill", "-KILL", c.pid)
+	im.box.Until("PID 1 has ended", func() bool { return c.unit("MainPID") == "0" })
+	c = im.start("again", "")
+	if check := c.check(); check.Code != 0 {
+		t.Fatalf("unhealthy:\n%s", check.Output())
+	}
+	contains(t, c.exec("rulith", "tool", "call", "run_command", `{"command": "ls"}`).Output(), "begun")
 
 	t.Log("with a file planted in the release")
 	im.root.Must("sh", "-ec", `for release in /opt/rulith/releases/*/; do touch "$release/planted"; done`)

@@ -1,3 +1,18 @@
+# Where one value names an undefined variable, Ansible's error quotes them all.
+- name: Read the settings
+  block:
+    - name: Expand the settings
+      ansible.builtin.assert:
+        quiet: true
+        that: rulith_settings is mapping
+      no_log: true
+  rescue:
+    - name: Refuse the settings
+      ansible.builtin.fail:
+        msg: >-
+          rulith_settings must be a mapping, and each variable that it names must be defined.
+          Mark a value with !unsafe if it holds braces of its own.
+
 - name: Check the variables
   ansible.builtin.assert:
     quiet: true
