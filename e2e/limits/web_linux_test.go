@@ -4,61 +4,23 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"os"
-	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 
-	"golang.org/x/sys/unix"
+	"github.com/rulith-dev/rulith/internal/testnet"
 )
 
 // builtVariable tells the test, as it runs again in a namespace, where the programs are.
 const builtVariable = "LIMITS_BUILT"
 
-// alone runs the test again in a network namespace that no packet can leave, and
-// is true there. All of 93.0.0.0/8 is then local, and the guard takes it for public.
-func alone(t *testing.T) bool {
-	if os.Getenv(builtVariable) == "" {
-		cmd := exec.Command("/proc/self/exe", "-test.v", "-test.run=^"+t.Name()+"$")
-		cmd.Env = append(os.Environ(), builtVariable+"="+built)
-		cmd.SysProcAttr = &syscall.SysProcAttr{
-			Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNET,
-			UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},
-			GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
-		}
-		var output strings.Builder
-		cmd.Stdout, cmd.Stderr = &output, &output
-		// It mostly waits, so it begins before its turn.
-		must(t, cmd.Start())
-		t.Parallel()
-		err := cmd.Wait()
-		t.Log(output.String())
-		must(t, err)
-		return false
-	}
-	if all, err := net.InterfaceAddrs(); err != nil || len(all) > 0 {
-		t.Fatalf("the network namespace is not empty: %v, %v", all, err)
-	}
-	fd, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM, 0)
-	must(t, err)
-	defer unix.Close(fd)
-	up, _ := unix.NewIfreq("lo")
-	up.SetUint16(unix.IFF_UP)
-	must(t, unix.IoctlIfreq(fd, unix.SIOCSIFFLAGS, up))
-	alias, _ := unix.NewIfreq("lo:1")
-	must(t, alias.SetInet4Addr([]byte{93, 0, 0, 1}))
-	must(t, unix.IoctlIfreq(fd, unix.SIOCSIFADDR, alias))
-	return true
-}
-
 func TestWhatWebFetchReceives(t *testing.T) {
-	if !alone(t) {
+	if !testnet.Alone(t, builtVariable+"="+built) {
 		return
 	}
 	letters := gz(t, []byte(strings.Repeat("a", 2*mib)))
-	bomb, taken := append(letters, zeros(t, 4*gib)...), make(chan int64, 1)
+	bomb, taken := slices.Concat(letters, zeros(t, 4*gib)), make(chan int64, 1)
 	site := http.NewServeMux()
 	size := func(r *http.Request) int { n, _ := strconv.Atoi(r.PathValue("n")); return n }
 	site.HandleFunc("/body/{n}", func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, strings.Repeat("a", size(r))) })

@@ -6,52 +6,18 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"os"
-	"os/exec"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"testing"
 	"time"
 
 	"golang.org/x/net/dns/dnsmessage"
-	"golang.org/x/sys/unix"
 
 	"github.com/rulith-dev/rulith/internal/testcheck"
+	"github.com/rulith-dev/rulith/internal/testnet"
 )
 
 var must = testcheck.Must
-
-// isolated runs the test again in a network namespace that no packet can leave,
-// and is true there. All of 93.0.0.0/8 is then local, and 93.0.0.1 is the machine's own.
-func isolated(t *testing.T) bool {
-	if os.Getenv("WEBGUARD_ISOLATED") == "" {
-		cmd := exec.Command("/proc/self/exe", "-test.run=^"+t.Name()+"$")
-		cmd.Env = append(os.Environ(), "WEBGUARD_ISOLATED=1")
-		cmd.SysProcAttr = &syscall.SysProcAttr{
-			Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNET,
-			UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},
-			GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
-		}
-		if out, err := cmd.CombinedOutput(); err != nil {
-			t.Fatalf("in a user and network namespace: %v\n%s", err, out)
-		}
-		return false
-	}
-	if own, err := ownAddresses(); err != nil || len(own) > 0 {
-		t.Fatalf("the network namespace is not empty: %v, %v", own, err)
-	}
-	fd, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM, 0)
-	must(t, err)
-	defer unix.Close(fd)
-	up, _ := unix.NewIfreq("lo")
-	up.SetUint16(unix.IFF_UP)
-	must(t, unix.IoctlIfreq(fd, unix.SIOCSIFFLAGS, up))
-	alias, _ := unix.NewIfreq("lo:1")
-	must(t, alias.SetInet4Addr([]byte{93, 0, 0, 1}))
-	must(t, unix.IoctlIfreq(fd, unix.SIOCSIFADDR, alias))
-	return true
-}
 
 // serveNames makes inner.test loopback, turn.test public only once, and all else public.
 func serveNames(t *testing.T) {
@@ -106,7 +72,7 @@ func site(w http.ResponseWriter, r *http.Request) {
 }
 
 func TestFetch(t *testing.T) {
-	if !isolated(t) {
+	if !testnet.Alone(t) {
 		return
 	}
 	serveNames(t)
