@@ -32,7 +32,8 @@ func (l *lab) open() (err error) {
 	if l.dir, err = os.MkdirTemp("/var/tmp", "rulith-bench-"); err != nil {
 		return err
 	}
-	build := exec.CommandContext(l.ctx, "go", "build", "-o", l.path("bin/rulith"), "github.com/rulith-dev/rulith/cmd/rulith")
+	// Stripped, as a release is: install copies the program.
+	build := exec.CommandContext(l.ctx, "go", "build", "-ldflags=-s -w", "-o", l.path("bin/rulith"), "github.com/rulith-dev/rulith/cmd/rulith")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("go build: %w\n%s", err, out)

@@ -58,8 +58,8 @@ func run() error {
 	if err := l.open(); err != nil {
 		return err
 	}
-	fmt.Printf("%d files, %d MB; %d cores, %s; medians of %d or more interleaved runs, with a warm page cache.\n\n",
-		l.files, l.megabytes, runtime.NumCPU(), runtime.Version(), (l.runs+1)/2)
+	fmt.Printf("%d files, %d MB; %d cores, %s; medians of interleaved runs, with a warm page cache.\n\n",
+		l.files, l.megabytes, runtime.NumCPU(), runtime.Version())
 	fmt.Print(tableHead)
 	for _, b := range chosen {
 		rows, err := b.run(l)

@@ -70,7 +70,7 @@ func installCase(l *lab) ([]row, error) {
 	if err := l.shell("cosign trusted-root create --out root.json"); err != nil {
 		return nil, err
 	}
-	m, err := race(l.runs,
+	m, err := race(l.runs*2,
 		l.install(),
 		l.timed(freshHome, "sh", "-ec", unpack+cosign+"sync"))
 	if err != nil {
