@@ -30,11 +30,7 @@ func cutValue(text []byte) (value, rest []byte) {
 	for depth := 0; end == 0 || depth > 0; end++ {
 		switch text[end] {
 		case '"':
-			for end++; text[end] != '"'; end++ {
-				if text[end] == '\\' {
-					end++
-				}
-			}
+			end = closingQuote(text, end)
 		case '{', '[':
 			depth++
 		case '}', ']':
@@ -47,6 +43,21 @@ func cutValue(text []byte) (value, rest []byte) {
 		}
 	}
 	return text[:end], skipSeparators(text[end:])
+}
+
+// closingQuote finds the end of the string that opens at text[open]: the first
+// quote with an even number of backslashes before it.
+func closingQuote(text []byte, open int) int {
+	for at := open; ; {
+		at += 1 + bytes.IndexByte(text[at+1:], '"')
+		escapes := 0
+		for text[at-1-escapes] == '\\' {
+			escapes++
+		}
+		if escapes%2 == 0 {
+			return at
+		}
+	}
 }
 
 func skipSeparators(text []byte) []byte {

@@ -141,12 +141,17 @@ func (p *parser) check(err error) {
 
 // object yields the members of value, which must be an object that repeats no key.
 func (p *parser) object(what string, value []byte) iter.Seq2[string, []byte] {
+	return p.objectOf(0, what, value)
+}
+
+// objectOf is object for one of about so many members.
+func (p *parser) objectOf(expected int, what string, value []byte) iter.Seq2[string, []byte] {
 	return func(yield func(string, []byte) bool) {
 		if value[0] != '{' {
 			p.problem("%.200s is not a JSON object", what)
 			return
 		}
-		seen := map[string]bool{}
+		seen := make(map[string]bool, expected)
 		for key, member := range members(value) {
 			if seen[key] {
 				p.problem("duplicate key %.200q in %.200s", key, what)
@@ -224,9 +229,9 @@ func (p *parser) files(value []byte) map[string]File {
 	// Every start parses a manifest, and growing these maps would be a large part of that.
 	expected := min(bytes.Count(value, []byte(`"sha256"`)), MaxFiles)
 	files := make(map[string]File, expected)
-	names := ReservedNames(expected)
+	names := ReservedNames(expected + expected/4) // and their folders
 	var total int64
-	for path, member := range p.object("files", value) {
+	for path, member := range p.objectOf(expected, "files", value) {
 		if len(files) == MaxFiles {
 			p.problem("it lists more than the limit of %d files", MaxFiles)
 			break
@@ -256,8 +261,7 @@ func (p *parser) file(path string, value []byte) (f File) {
 	for key, member := range p.object(path, value) {
 		switch key {
 		case "sha256":
-			digest, _ := asString(member)
-			f.SHA256 = strings.ToLower(digest)
+			f.SHA256, _ = asString(member)
 		case "size":
 			size, err := strconv.ParseInt(string(member), 10, 64)
 			if err != nil || size < 0 {
@@ -272,8 +276,13 @@ func (p *parser) file(path string, value []byte) (f File) {
 			}
 		}
 	}
-	if len(f.SHA256) != 64 || strings.TrimLeft(f.SHA256, "0123456789abcdef") != "" {
-		p.problem("%.200s: sha256 is %.80q: expected 64 hex digits", path, f.SHA256)
+	// Few digests are in upper case, and ToLower is slow to find that out.
+	if !isDigest(f.SHA256) {
+		if f.SHA256 = strings.ToLower(f.SHA256); !isDigest(f.SHA256) {
+			p.problem("%.200s: sha256 is %.80q: expected 64 hex digits", path, f.SHA256)
+		}
 	}
 	return f
 }
+
+func isDigest(s string) bool { return len(s) == 64 && strings.TrimLeft(s, "0123456789abcdef") == "" }

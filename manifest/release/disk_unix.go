@@ -60,6 +60,11 @@ func (d folder) create(name string, mode fs.FileMode) (file, error) {
 	if err != nil {
 		return noFile, err
 	}
+	// Looking is far cheaper than changing, which goes through the journal.
+	var stat unix.Stat_t
+	if unix.Fstat(fd, &stat) == nil && fs.FileMode(stat.Mode&0o7777) == mode {
+		return file(fd), nil
+	}
 	if err := unix.Fchmod(fd, uint32(mode)); err != nil {
 		unix.Close(fd)
 		return noFile, &fs.PathError{Op: "chmod", Path: name, Err: err}
