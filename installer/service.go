@@ -63,7 +63,7 @@ func (in *install) enableLinger(ctx context.Context, spec osservice.Spec) {
 		what:    "turn linger on for " + spec.User + ", so that the service starts at boot",
 		entries: []ledger.Entry{{Kind: kindLinger, Path: spec.User}},
 		do:      func() error { return osservice.SetLinger(ctx, spec.User, true) },
-	}, "the service will not start at boot", "run `sudo loginctl enable-linger "+printable.Word(spec.User)+"`") {
+	}, "the service will run only while you are logged in", "run `sudo loginctl enable-linger "+printable.Word(spec.User)+"`") {
 		return
 	}
 	// With no login session either, only linger could have started the account's manager.
