@@ -23,16 +23,16 @@ func TestAChildIsHeardAndAnsweredOnItsOwnersConsole(t *testing.T) {
 	}
 	_, _ = windows.WaitForSingleObject(owner.Process, windows.INFINITE)
 	_, _ = windows.CloseHandle(owner.Process), windows.CloseHandle(owner.Thread)
-	if screen, err := os.ReadFile(result); !strings.Contains(string(screen), "hello Zoë and goodbye") {
+	if screen, err := os.ReadFile(result); !strings.Contains(string(screen), "hello café and goodbye") {
 		t.Errorf("the console shows %q (%v)", screen, err)
 	}
 }
 
-// playTerminal types a name for a child on this process's console, and returns what that then shows.
+// playTerminal types a word for a child on this process's console, and returns what that then shows.
 func playTerminal() string {
 	kernel := windows.NewLazySystemDLL("kernel32.dll")
 	var count uint32
-	for _, char := range "Zoë\r" {
+	for _, char := range "café\r" {
 		// An INPUT_RECORD that holds a KEY_EVENT_RECORD.
 		key := struct {
 			kind, down               uint32
