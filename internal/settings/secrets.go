@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/rulith-dev/rulith/internal/jsondoc"
 	"github.com/rulith-dev/rulith/internal/redact"
@@ -64,17 +65,46 @@ func SecretsOf(name, value string) []string {
 		} else if u.User.Username() != "" && strings.HasPrefix(u.Scheme, "http") {
 			secrets = append(secrets, u.User.Username())
 		}
-		for parameter, values := range u.Query() {
-			if isSecretName(parameter) {
-				secrets = append(secrets, slices.DeleteFunc(values, func(v string) bool { return v == "" })...)
-			}
-		}
 	}
-	if login := looseLogin(name, value); login != "" && !slices.Contains(secrets, login) {
-		secrets = append(secrets, login)
+	for _, part := range slices.Concat(querySecrets(value), connectionSecrets(value), []string{looseLogin(name, value)}) {
+		if part != "" && !slices.Contains(secrets, part) {
+			secrets = append(secrets, part)
+		}
 	}
 	if len(secrets) == 0 && redact.IsSecret(name, value) {
 		secrets = append(secrets, value)
+	}
+	return secrets
+}
+
+// querySecrets gives each as written and as decoded. It does without net/url,
+// which finds no query after jdbc: or a bare host, and drops a pair with a stray %.
+func querySecrets(address string) (secrets []string) {
+	_, query, _ := strings.Cut(address, "?")
+	query, _, _ = strings.Cut(query, "#")
+	for pair := range strings.SplitSeq(query, "&") {
+		name, value, _ := strings.Cut(pair, "=")
+		if plain, _ := url.QueryUnescape(name); isSecretName(cmp.Or(plain, name)) {
+			decoded, _ := url.QueryUnescape(value)
+			secrets = append(secrets, value, decoded)
+		}
+	}
+	return secrets
+}
+
+// connectionSecrets reads what database drivers take besides addresses:
+// Server=db;Password=X, host=db password=X, and me:X@tcp(db)/name. Such pairs
+// are common in other values too, so a bare "key" or "auth" does not count.
+func connectionSecrets(text string) (secrets []string) {
+	for pair := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ';' || unicode.IsSpace(r) }) {
+		name, value, _ := strings.Cut(pair, "=")
+		if !strings.Contains(name, "?") && (redact.IsSecret(name, "") || strings.EqualFold(name, "pwd")) {
+			secrets = append(secrets, value)
+		}
+	}
+	if at := max(strings.LastIndex(text, "@tcp("), strings.LastIndex(text, "@unix(")); at >= 0 {
+		_, password, _ := strings.Cut(text[:at], ":")
+		secrets = append(secrets, password)
 	}
 	return secrets
 }
@@ -100,7 +130,7 @@ func looseLogin(name, value string) string {
 func isSecretName(name string) bool {
 	name = strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(name))
 	last := name[strings.LastIndexByte(name, '_')+1:]
-	return redact.IsSecret(name, "") ||
+	return redact.IsSecret(name, "") || strings.HasSuffix(name, "_PWD") ||
 		slices.Contains([]string{"KEY", "PASS", "PASSPHRASE", "PAT", "AUTH", "AUTHORIZATION", "CREDENTIAL", "CREDENTIALS", "COOKIE"}, last)
 }
 
