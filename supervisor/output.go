@@ -90,5 +90,14 @@ func (e *ending) lastWords() string {
 			}
 		}
 	}
+	// Rulith follows its own with details and hints.
+	for _, line := range slices.Backward(lines) {
+		if strings.HasPrefix(line, "rulith: ") {
+			return strings.TrimSpace(line)
+		}
+		if !strings.HasPrefix(line, "hint: ") && !strings.HasPrefix(line, " ") {
+			break
+		}
+	}
 	return strings.TrimSpace(last)
 }

@@ -89,7 +89,9 @@ func TestLastWords(t *testing.T) {
 		"":                 "",
 		"one\r\ntwo\r\n\n": "two",
 		"  throw new Error('x')\nError: no luck\n    at f (Error.js)\n\nNode.js v22.0.0\n": "Error: no luck",
-		strings.Repeat("secret", 1000): "",
+		"rulith: no luck\n  a detail\nhint: try again\n":                                   "rulith: no luck",
+		"rulith: long ago\nlater\n  indented\n":                                            "indented",
+		strings.Repeat("secret", 1000):                                                     "",
 	} {
 		var e ending
 		_, _ = e.Write([]byte(text))

@@ -21,7 +21,7 @@ func (a *app) roleCommand() *cobra.Command {
 }
 
 func (a *app) builtInRole(name string, serve func(ctx context.Context, l folders.Layout, agent, version string) error) *cobra.Command {
-	// One line, since status shows a role's last, and without the argument, which may be a secret.
+	// One line, since status shows no more, and without the argument, which may be a secret.
 	refuseArguments := func(*cobra.Command, error) error {
 		a.parsed = true
 		agent := cmp.Or(os.Getenv("RULITH_AGENT"), folders.DefaultAgent)
