@@ -105,6 +105,11 @@ func TestTheRoleReportsChangesTruthfully(t *testing.T) {
 		t.Fatalf("a secret could be seen:\n%s", seen)
 	}
 
+	t.Log("a number, and a line as Windows ends it")
+	const typed = `--extra-vars={rulith_settings: {worker.env.PORT: 8080, worker.env.LINE: "text\r\n"}}`
+	p.changes("2", typed)
+	p.changes("0", "--check", typed)
+
 	t.Log("repair")
 	for _, damage := range []string{
 		`for release in /opt/rulith/releases/*/; do touch "$release/planted"; done`,
@@ -137,6 +142,9 @@ func TestTheRoleReportsChangesTruthfully(t *testing.T) {
 
 	p.Settings = map[string]string{secretKey: secret + "3", "agent.env.OTHER": "{{ misspelt }}"}
 	contains(t, p.run(2), "must be defined")
+	for _, value := range []string{"null", "off", "1.10", "[a]"} {
+		contains(t, p.run(2, "--extra-vars={rulith_settings: {worker.env.A: "+value+"}}"), "Quote each value")
+	}
 
 	t.Log("remove")
 	p.State, p.Purge, p.Settings = "absent", true, map[string]string{}

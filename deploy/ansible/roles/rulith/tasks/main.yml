@@ -4,13 +4,19 @@
     - name: Expand the settings
       ansible.builtin.assert:
         quiet: true
-        that: rulith_settings is mapping
+        that:
+          - rulith_settings is mapping
+          # These would be stored as Python spells them: None for a blank, False for off, 1.1 for 1.10.
+          - >-
+            rulith_settings.values() | map('type_debug')
+            | intersect(['NoneType', 'bool', 'float', 'list', 'dict', 'AnsibleSequence', 'AnsibleMapping']) == []
       no_log: true
   rescue:
     - name: Refuse the settings
       ansible.builtin.fail:
         msg: >-
           rulith_settings must be a mapping, and each variable that it names must be defined.
+          Quote each value that is not text or a whole number, such as off or 1.10, and leave none blank.
           Mark a value with !unsafe if it holds braces of its own.
 
 - name: Check the variables

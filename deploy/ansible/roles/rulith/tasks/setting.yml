@@ -23,6 +23,6 @@
   when: ansible_check_mode
   check_mode: false
   register: rulith_get
-  changed_when: rulith_get.rc != 0 or rulith_get.stdout != (rulith_settings[rulith_setting] | string).rstrip('\n')
+  changed_when: rulith_get.rc != 0 or rulith_get.stdout != (rulith_settings[rulith_setting] | string).rstrip('\r\n')
   failed_when: false
   no_log: true
