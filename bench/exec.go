@@ -35,7 +35,7 @@ func execCase(l *lab) ([]row, error) {
 		return nil, err
 	}
 	var rows []row
-	for _, c := range []struct {
+	for i, c := range []struct {
 		lab           *lab
 		project, name string
 	}{
@@ -56,9 +56,15 @@ func execCase(l *lab) ([]row, error) {
 			return nil, err
 		}
 		rows = append(rows, speedRow(work, m[0], "`srt`", m[2], 0.1), speedRow(work, m[0], "`codex sandbox`", m[1], 0.5))
+		if i == 0 {
+			parts, err := c.lab.execParts(dir, codex)
+			if err != nil {
+				return nil, err
+			}
+			rows = append(rows, parts...)
+		}
 	}
-	parts, err := l.execParts(l.path("empty-project"), codex)
-	return append(rows, parts...), err
+	return rows, nil
 }
 
 // execParts is the three programs that an exec in dir starts, each alone.

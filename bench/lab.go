@@ -38,14 +38,14 @@ func (l *lab) open() (err error) {
 	if out, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("go build: %w\n%s", err, out)
 	}
-	return l.shell("mkdir home; rulith release keygen --out key")
+	return l.shell("mkdir home tmp; rulith release keygen --out key")
 }
 
 // annex is a lab within this one, with the same program and keys and a home of its own.
 func (l *lab) annex(name string) (*lab, error) {
 	inner := *l
 	inner.dir, inner.packed = l.path(name), false
-	return &inner, l.shell("mkdir -p " + name + "/home; cp key.* " + name + "; ln -s ../bin " + name)
+	return &inner, l.shell("mkdir -p " + name + "/home " + name + "/tmp; cp key.* " + name + "; ln -s ../bin " + name)
 }
 
 // dropRoot hands an annex to an account with no rights.
@@ -84,7 +84,7 @@ func (l *lab) prepare(dir, program string, args ...string) *exec.Cmd {
 func (l *lab) variables() map[string]string {
 	return map[string]string{
 		"PATH": l.path("bin") + ":" + os.Getenv("PATH"),
-		"HOME": l.path("home"), "RULITH_SYSTEM": l.path("system"), "COSIGN_PASSWORD": "",
+		"HOME": l.path("home"), "TMPDIR": l.path("tmp"), "RULITH_SYSTEM": l.path("system"), "COSIGN_PASSWORD": "",
 	}
 }
 
