@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/rulith-dev/rulith/internal/fault"
+	"github.com/rulith-dev/rulith/manifest/builtin"
 	"github.com/rulith-dev/rulith/manifest/installed"
 	"github.com/rulith-dev/rulith/supervisor/control"
 	"github.com/rulith-dev/rulith/supervisor/service"
@@ -87,7 +88,7 @@ func (in *install) activate(ctx context.Context, r *installed.Record) (control.S
 // watch is an error unless every role that was healthy runs, with one process, for the whole probation.
 func (in *install) watch(ctx context.Context, trial *installed.Trial) (control.Status, error) {
 	// Another kind of release needs other credentials, which cannot be asked of it beforehand.
-	mayNeedSetup := trial.Earlier.Current.BuiltIn && !carriesProgram(in.manifest)
+	mayNeedSetup := trial.Earlier.HasBuiltInRoles(in.Layout) && !builtin.Serves(in.manifest)
 	watching, cancel := context.WithTimeout(ctx, probation)
 	defer cancel()
 	var last control.Status

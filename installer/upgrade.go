@@ -90,7 +90,8 @@ func (in *install) checkNotLower(s release.Summary) error {
 	if in.old == nil || in.AllowDowngrade || !isLower(s.Version, in.old.Current.Version) {
 		return nil
 	}
-	// A Node runtime counts its versions apart from the built-in release's.
+	// A Node runtime counts its versions apart from a sealed program's. A signed
+	// program gets no such pass: its publisher's old Node release would get it too.
 	if in.old.Current.BuiltIn && !carriesProgram(in.manifest) {
 		return nil
 	}

@@ -171,7 +171,7 @@ func (a *attendance) awaitSetup(reason string) {
 	a.say("waits for a change of settings: %s", reason)
 	a.change(func(r *role) {
 		fix := r.credentialHint(false)
-		if a.s.record.Current.BuiltIn {
+		if a.s.record.HasBuiltInRoles(a.s.Layout) {
 			// A built-in role names what to change in its own reason, which may have been cut.
 			fix = "mend that, and it starts by itself; for the whole message, " + a.logsHint()
 		}

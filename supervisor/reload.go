@@ -100,7 +100,7 @@ func (s *supervisor) adopt(name string, read reading, verified *release.Verified
 			p = planRole(s.optionsFor(a), s.record, name, kind, *a.settings, read.tools)
 		}
 		if a.signedOut && p.off.Reason == "" {
-			p = signedOutPlan(r, s.record.Current.BuiltIn)
+			p = signedOutPlan(r, s.record.HasBuiltInRoles(s.Layout))
 		}
 		if kind == control.WorkerRole {
 			p = s.postpone(a, p, read.unfinished)

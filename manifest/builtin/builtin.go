@@ -56,6 +56,13 @@ func (r Release) Roles() map[string]manifest.Role {
 	}
 }
 
+// Serves says whether m starts the built-in Worker. A release can also carry
+// the program only to be its supervisor.
+func Serves(m *manifest.Manifest) bool {
+	worker, _ := m.Role("worker")
+	return strings.TrimSuffix(worker.Program, ".exe") == Release{}.ProgramName()
+}
+
 // Open reads a file that the manifest lists.
 func (r Release) Open(name string) (fs.File, error) {
 	if name == r.ProgramName() {

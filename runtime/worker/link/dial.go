@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"net"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -72,10 +70,9 @@ func expectWorker(ctx context.Context, l folders.Layout) error {
 	if err != nil {
 		return err
 	}
-	// A publisher may sign the built-in files too, so the program decides, not the record.
-	if _, err := os.Stat(filepath.Join(record.Dir(l), "bin", filepath.Base(l.Binary()))); err != nil && !record.Current.BuiltIn {
+	if !record.HasBuiltInRoles(l) {
 		return fault.New(fault.Absent, "release %s has its own Worker, and only the built-in one serves Tools here", record.Current.Version).
-			Hint("run `rulith install` with no source to switch to the built-in release")
+			Hint("for the built-in release, run `rulith uninstall`, which keeps the settings, and then `rulith install`")
 	}
 	supervisor, err := localsock.Dial(ctx, l.ControlSocket())
 	if errors.Is(err, localsock.ErrNobody) {
