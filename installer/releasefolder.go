@@ -6,11 +6,13 @@ import (
 	"encoding/hex"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/rulith-dev/rulith/internal/atomicfile"
 	"github.com/rulith-dev/rulith/internal/removal"
 	"github.com/rulith-dev/rulith/manifest/release"
+	"github.com/rulith-dev/rulith/supervisor/control"
 )
 
 // Every release folder ends in a random suffix. A repair can so be staged
@@ -68,14 +70,23 @@ func (in *install) stage(ctx context.Context, from origin) (*release.Verified, s
 	return staged, folder, atomicfile.SyncDir(in.Layout.Releases())
 }
 
-// prune removes releases that the record does not name, and what killed installs left.
+// prune removes releases that are neither recorded nor running, and what killed installs left.
 func (in *install) prune(ctx context.Context) {
 	if !in.DryRun {
 		atomicfile.Sweep(in.Layout.Binary()) // on Windows, an earlier program that was still running
 	}
+	kept := []string{in.record.Current.Folder}
+	if in.record.Previous != nil {
+		kept = append(kept, in.record.Previous.Folder)
+	}
+	// With --no-service a supervisor stays on the release that it has.
+	if in.NoService {
+		if status, err := control.Ask(ctx, in.Layout); err == nil {
+			kept = append(kept, filepath.Base(status.Release.Path))
+		}
+	}
 	for _, dir := range releaseFolders(in.Layout.Releases()) {
-		name := filepath.Base(dir)
-		if name == in.record.Current.Folder || in.record.Previous != nil && name == in.record.Previous.Folder {
+		if slices.Contains(kept, filepath.Base(dir)) {
 			continue
 		}
 		in.attempt(ctx, change{what: "remove " + dir, do: func() error { return removal.Tree(dir) }},

@@ -11,6 +11,7 @@ import (
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/internal/osservice"
+	"github.com/rulith-dev/rulith/manifest/builtin"
 	"github.com/rulith-dev/rulith/supervisor/control"
 	"github.com/rulith-dev/rulith/supervisor/service"
 )
@@ -20,7 +21,7 @@ func (in *install) start(ctx context.Context) error {
 	status, err := control.Ask(ctx, in.Layout)
 	running := err == nil
 	if in.NoService {
-		if running && in.restart {
+		if running && (in.restart || !in.runsRecorded(status)) {
 			in.outcome.warn("the running supervisor predates this install", "run `rulith service restart`")
 		}
 		return nil
@@ -58,7 +59,7 @@ func (in *install) start(ctx context.Context) error {
 // isStale says whether a supervisor that answers still needs a restart: it
 // blocked a role, an install was killed before restarting it, or it was started by hand.
 func (in *install) isStale(ctx context.Context, status control.Status) bool {
-	if len(rolesIn(status, control.Blocked)) > 0 || folders.Real(status.Release.Path) != folders.Real(in.record.Dir(in.Layout)) {
+	if len(rolesIn(status, control.Blocked)) > 0 || !in.runsRecorded(status) {
 		return true
 	}
 	if in.programIsNewer(status) {
@@ -69,6 +70,10 @@ func (in *install) isStale(ctx context.Context, status control.Status) bool {
 	}
 	state, err := service.Spec(in.Layout, &in.record).State(ctx)
 	return err != nil || state.Phase != osservice.Running
+}
+
+func (in *install) runsRecorded(status control.Status) bool {
+	return folders.Real(status.Release.Path) == folders.Real(in.record.Dir(in.Layout))
 }
 
 // programIsNewer says whether the program was replaced after that supervisor started.
@@ -96,7 +101,7 @@ func rolesIn(status control.Status, states ...control.State) []namedRole {
 
 func (in *install) nextSteps() []string {
 	switch {
-	case in.DryRun, in.upgrading:
+	case in.DryRun, in.upgrading, in.NoService && control.Held(in.Layout):
 		return nil
 	case in.NoService:
 		return []string{"run `rulith start` to start it in the foreground, or `rulith service start` for the background"}
@@ -105,7 +110,7 @@ func (in *install) nextSteps() []string {
 	}
 	var next []string
 	switch unset := len(rolesIn(*in.result.Status, control.NeedsSetup)) > 0; {
-	case in.record.Current.BuiltIn:
+	case builtin.Serves(in.manifest):
 		next = append(next, "`rulith example DIR` sets up three Tools to try, and `rulith mcp` serves the Worker to any MCP client")
 		if unset {
 			next = append(next, "for `rulith task`, name a model with `rulith config set agent.env.RULITH_MODEL_URL`, and likewise RULITH_MODEL and RULITH_MODEL_KEY")

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -180,7 +181,11 @@ func (r *Record) Verify(ctx context.Context, l folders.Layout) (*release.Verifie
 	}
 	refusal := fault.From(err)
 	refusal.Hints = nil // they speak of a source, and this is an install
-	return nil, refusal.Hint("%s to repair it", r.repairAdvice(l))
+	refusal.Hint("%s to repair it", r.repairAdvice(l))
+	if _, err := os.Stat(r.Current.Source); filepath.IsAbs(r.Current.Source) && errors.Is(err, fs.ErrNotExist) {
+		refusal.Hint("that source is no longer there: put it back, or name another copy of it")
+	}
+	return nil, refusal
 }
 
 func (r *Record) repairAdvice(l folders.Layout) string {
