@@ -137,8 +137,21 @@ func bwrapRows() []row {
 		variable("PATH={project}/bin:"+os.Getenv("PATH")))
 	// Running it by name shows that it is first on the PATH, and leaves its mark.
 	neverRan := steps(absent("{root}/planted-ran"), script("bwrap"), present("{root}/planted-ran"))
+	// This bwrap removes a secret after rulith has planned to cover it.
+	late := steps(file("{root}/bin/bwrap", "#!/bin/sh\nrm -f '{home}/.netrc'\nPATH='"+os.Getenv("PATH")+"' exec bwrap \"$@\"\n"),
+		func(w *world) { w.must(os.Chmod(w.path("{root}/bin/bwrap"), 0o700)) },
+		variable("PATH={root}/bin:"+os.Getenv("PATH")), (*world).install, secret("{home}/.netrc"))
+	registerIsEmpty := func(w *world) {
+		entries, err := os.ReadDir(w.path("{home}/.rulith/run/commands"))
+		if err != nil || len(entries) > 0 {
+			w.t.Errorf("the register holds %v; error = %v", entries, err)
+		}
+	}
 	return []row{
 		{
+			tries: "start while a hidden file is removed", given: []step{late},
+			run: probe("read", credentials), isolated: fails(), control: works(decoy), then: steps(absent("{home}/.netrc"), registerIsEmpty),
+		}, {
 			tries: "run without bwrap", given: []step{withoutBwrap},
 			run: probe("nothing"), isolated: refused("not installed", "install bubblewrap"), control: works(),
 		}, {

@@ -82,6 +82,7 @@ func Run(ctx context.Context, l folders.Layout, r Request) (Result, error) {
 
 	var entry running.Command
 	p, err := a.start(ctx, r, func(root proctree.Identity) (err error) {
+		entry.Leave() // that of a sandbox that could not be set up, if any
 		entry = running.Command{Agent: r.Agent, Project: r.Project, Program: filepath.Base(r.Args[0]), Isolated: a.Isolated, Root: root, Git: a.git}
 		if entry, err = running.Enter(l, entry); err != nil {
 			return fault.New(fault.Refused, "the command cannot be registered: %w", err).Hint("make room on the disk that holds %s", l.Home)

@@ -36,6 +36,7 @@ type Command struct {
 	Stdin, Stdout, Stderr *os.File
 	// Admit, if set, has the last word before the command runs. Killing the
 	// process that it is given ends the command and all that it started.
+	// If that sandbox then cannot be set up, Admit may be asked about another.
 	Admit func(proctree.Identity) error
 }
 

@@ -329,6 +329,38 @@ func TestASandboxThatIsNotAsPlannedIsRefused(t *testing.T) {
 	}
 }
 
+func TestAPathThatGoesWhileTheSandboxIsSetUp(t *testing.T) {
+	for _, name := range []string{"agent.sock", ".netrc", ".aws"} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.withoutLandlock = true
+			listener, err := net.Listen("unix", w.path("agent.sock"))
+			w.must(err)
+			defer listener.Close()
+			w.write(".netrc", "SECRET")
+			w.write(".aws/credentials", "SECRET")
+			w.fakeBwrap(`rm -rf "${0%/*}/` + name + `"`)
+			if out, _ := w.run("echo ran; cat ~/.netrc ~/.aws/credentials ~/.rulith/local.json 2>/dev/null"); out != "ran\n" {
+				t.Errorf("the command printed %q", out)
+			}
+		})
+	}
+}
+
+func TestOnlyAFailedMountIsTriedAgain(t *testing.T) {
+	for complaint, want := range map[string]int{
+		"Can't mkdir ${0%/*}/.rulith: Read-only file system": mountAttempts,
+		"No permissions to create new namespace":             1,
+	} {
+		w := newWorld(t)
+		w.fakeBwrap(`echo >>"${0%/*}/attempts"; echo "bwrap: ` + complaint + `" >&2; exit 1`)
+		_, err := w.Start(t.Context(), w.policy(), w.command("true"))
+		if attempts, _ := os.ReadFile(w.path("attempts")); len(attempts) != want || fault.CodeOf(err) != fault.Refused {
+			t.Errorf("%s: %d attempts, want %d; error = %v", complaint, len(attempts), want, err)
+		}
+	}
+}
+
 func TestABwrapThatCommandsCanWriteIsRefused(t *testing.T) {
 	w := newWorld(t)
 	w.fakeBwrap("")

@@ -14,6 +14,15 @@ import (
 
 var errMoved = errors.New("it was moved or replaced by a link")
 
+// mountAttempts bounds how often a sandbox is planned for one command. Any program
+// may remove a socket or a secret between the look at the disk and bwrap's mount on it.
+const mountAttempts = 5
+
+// mountError is bwrap's failure on a path of the plan. The command has not run.
+type mountError struct{ error }
+
+func (e mountError) Unwrap() error { return e.error }
+
 func (s Sandbox) start(ctx context.Context, policy Policy, c Command) (*Process, error) {
 	bwrap, err := s.locate(policy)
 	if err != nil {
@@ -22,6 +31,16 @@ func (s Sandbox) start(ctx context.Context, policy Policy, c Command) (*Process,
 	if len(c.Args) == 0 || strings.ContainsRune(strings.Join(slices.Concat(c.Args, c.Env), c.Dir), 0) || strings.ContainsRune(c.Dir, 0) {
 		return nil, fault.New(fault.Usage, "the command is empty, or holds a NUL character")
 	}
+	for attempt := 1; ; attempt++ {
+		p, err := s.attempt(ctx, bwrap, policy, c)
+		if _, stale := errors.AsType[mountError](err); !stale || attempt == mountAttempts {
+			return p, err
+		}
+	}
+}
+
+// attempt builds the sandbox from a fresh look at the disk.
+func (s Sandbox) attempt(ctx context.Context, bwrap string, policy Policy, c Command) (*Process, error) {
 	h, err := s.survey()
 	if err != nil {
 		return nil, cannotStart(err)
@@ -45,7 +64,12 @@ func (s Sandbox) start(ctx context.Context, policy Policy, c Command) (*Process,
 		return p, nil
 	}
 	if errors.Is(err, errSilent) && ctx.Err() == nil {
-		return nil, explainBwrap(bwrap, p.lastWords(), appArmorRestricts())
+		said := p.lastWords()
+		err = explainBwrap(bwrap, said, appArmorRestricts())
+		if slices.ContainsFunc(mounts, func(m mount) bool { return strings.Contains(said, m.path+": ") }) {
+			err = mountError{err}
+		}
+		return nil, err
 	}
 	p.abandon()
 	if ctx.Err() != nil {
