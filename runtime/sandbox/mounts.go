@@ -50,8 +50,9 @@ func planMounts(p Policy, h host) []mount {
 			switch {
 			case how == coverDir && exists && !dir:
 				wanted = append(wanted, mount{blank, name})
-			// Mounting on what is missing would create it. A missing project must fail.
-			case exists || how == write:
+			// Mounting on what is missing would create it. A missing project must fail,
+			// and so must a frozen path that has gone, which a command could make anew.
+			case exists || how == write || how == freeze:
 				wanted = append(wanted, mount{how, name})
 			}
 		}

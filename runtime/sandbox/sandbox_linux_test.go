@@ -179,6 +179,29 @@ func TestASecretThatAppearsWhileACommandRuns(t *testing.T) {
 	}
 }
 
+func TestASecretThatAppearsWhileTheSandboxIsSetUp(t *testing.T) {
+	w := newWorld(t)
+	w.fakeBwrap(`cd "${0%/*}"; mkdir .aws; echo SECRET | tee .netrc >.aws/credentials; echo public >notes`)
+	out, _ := w.run("cat ~/.netrc ~/.aws/credentials ~/notes")
+	if !strings.Contains(out, "public") || strings.Contains(out, "SECRET") != (inside.LandlockABI() < inside.FilesABI) {
+		t.Errorf("the command read %q", out)
+	}
+}
+
+func TestAFrozenPathThatHasGoneIsRefused(t *testing.T) {
+	w := newWorld(t)
+	w.write("project/.git/hooks/pre-commit", "")
+	w.adjust = func(p *Policy) { p.ReadOnly = []string{w.path("project/.git/hooks")} }
+	w.fakeBwrap(`rm -rf "${0%/*}/project/.git/hooks"`)
+	// First it goes after the look at the disk, and then it has gone before.
+	for _, want := range []string{"could not set up", "was removed"} {
+		_, err := w.Start(t.Context(), w.policy(), w.command("true"))
+		if fault.CodeOf(err) != fault.Refused || !strings.Contains(err.Error(), want) {
+			t.Errorf("want %q, got %v", want, err)
+		}
+	}
+}
+
 func connect(address string) string {
 	return fmt.Sprintf(`python3 -c 'import socket; socket.socket(socket.AF_UNIX).connect("%s")'`, address)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"slices"
 	"strings"
 	"time"
@@ -18,7 +19,7 @@ var errMoved = errors.New("it was moved or replaced by a link")
 // may remove a socket or a secret between the look at the disk and bwrap's mount on it.
 const mountAttempts = 5
 
-// mountError is bwrap's failure on a path of the plan. The command has not run.
+// mountError is bwrap's failure to cover a path. The command has not run.
 type mountError struct{ error }
 
 func (e mountError) Unwrap() error { return e.error }
@@ -47,7 +48,9 @@ func (s Sandbox) attempt(ctx context.Context, bwrap string, policy Policy, c Com
 	}
 	mounts := planMounts(policy, h)
 	plan, err := s.plan(policy, h.table, mounts, c)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fault.New(fault.Refused, "a path was removed while the sandbox was being set up: %w", err).Hint("run the command again")
+	} else if err != nil {
 		return nil, cannotStart(err)
 	}
 	p, err := spawn(bwrap, mounts, policy.NoNetwork, c)
@@ -66,7 +69,7 @@ func (s Sandbox) attempt(ctx context.Context, bwrap string, policy Policy, c Com
 	if errors.Is(err, errSilent) && ctx.Err() == nil {
 		said := p.lastWords()
 		err = explainBwrap(bwrap, said, appArmorRestricts())
-		if slices.ContainsFunc(mounts, func(m mount) bool { return strings.Contains(said, m.path+": ") }) {
+		if slices.ContainsFunc(mounts, func(m mount) bool { return !m.fromHost() && strings.Contains(said, m.path+": ") }) {
 			err = mountError{err}
 		}
 		return nil, err
@@ -87,6 +90,7 @@ func (s Sandbox) plan(policy Policy, table mountTable, mounts []mount, c Command
 		Decoy:    policy.Decoy,
 		Landlock: s.landlock(),
 		Screened: screened(policy, table),
+		Secrets:  slices.Concat(policy.Credentials, policy.Hidden),
 		Writable: []string{"/dev", "/proc"},
 	}
 	for _, m := range mounts {

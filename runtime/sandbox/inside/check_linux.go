@@ -19,7 +19,7 @@ func check(plan Plan) (Outcome, string) {
 	// link meanwhile, and so have had something else mounted, or in another place.
 	for i, path := range plan.Mounts {
 		var info syscall.Stat_t
-		if syscall.Lstat(path, &info) != nil || FileID(info.Dev, info.Ino) != plan.FileIDs[i] || !mayBeMountPoint(path) {
+		if syscall.Lstat(path, &info) != nil || FileID(info.Dev, info.Ino) != plan.FileIDs[i] || !mayBeMountPoint(0, path) {
 			return Moved, path
 		}
 	}
@@ -27,8 +27,9 @@ func check(plan Plan) (Outcome, string) {
 }
 
 // mayBeMountPoint is false only if the kernel says so, which it can since Linux 5.8.
-func mayBeMountPoint(path string) bool {
-	const noFollow, mountRoot = 0x100, 0x2000
+// It asks about a full path, or about fd if the path is empty.
+func mayBeMountPoint(fd int, path string) bool {
+	const noFollow, emptyPath, mountRoot = 0x100, 0x1000, 0x2000
 	var call uintptr
 	switch runtime.GOARCH {
 	case "amd64":
@@ -48,6 +49,6 @@ func mayBeMountPoint(path string) bool {
 		_          [24]uint64
 	}
 	name := append([]byte(path), 0)
-	_, _, errno := syscall.Syscall6(call, 0, uintptr(unsafe.Pointer(&name[0])), noFollow, 0, uintptr(unsafe.Pointer(&statx)), 0)
+	_, _, errno := syscall.Syscall6(call, uintptr(fd), uintptr(unsafe.Pointer(&name[0])), noFollow|emptyPath, 0, uintptr(unsafe.Pointer(&statx)), 0)
 	return errno != 0 || statx.known&mountRoot == 0 || statx.attributes&mountRoot != 0
 }

@@ -64,7 +64,7 @@ func restrict(plan Plan) error {
 	}
 	rules := ruleset(fd)
 	for _, dir := range plan.Screened {
-		rules.allowEntries(dir, plan.Screened)
+		rules.allowEntries(dir, plan)
 	}
 	for _, path := range plan.Readable {
 		rules.allowPath(path, readFile)
@@ -101,6 +101,16 @@ func (r ruleset) allowPath(path string, access uint64) {
 	}
 }
 
+// allowCover passes over a secret that was made or replaced too late for a mount to lie on it.
+func (r ruleset) allowCover(path string) {
+	if fd, err := syscall.Open(path, openPath|syscall.O_NOFOLLOW|syscall.O_CLOEXEC, 0); err == nil {
+		if mayBeMountPoint(fd, "") {
+			r.allow(fd, readFile)
+		}
+		_ = syscall.Close(fd)
+	}
+}
+
 func (r ruleset) allowStream(fd int, access uint64) {
 	var info syscall.Stat_t
 	if syscall.Fstat(fd, &info) == nil && info.Mode&syscall.S_IFMT != syscall.S_IFDIR {
@@ -110,7 +120,7 @@ func (r ruleset) allowStream(fd int, access uint64) {
 
 // allowEntries lets the command read what dir holds now. Where that is a
 // secret, the rule lands on its cover.
-func (r ruleset) allowEntries(dir string, except []string) {
+func (r ruleset) allowEntries(dir string, plan Plan) {
 	fd, err := syscall.Open(dir, syscall.O_RDONLY|syscall.O_DIRECTORY|syscall.O_CLOEXEC, 0)
 	if err != nil {
 		return
@@ -127,7 +137,11 @@ func (r ruleset) allowEntries(dir string, except []string) {
 		}
 		_, _, names := syscall.ParseDirent(buffer[:n], -1, nil)
 		for _, name := range names {
-			if path := dir + "/" + name; !holds(except, path) {
+			switch path := dir + "/" + name; {
+			case holds(plan.Screened, path):
+			case holds(plan.Secrets, path):
+				r.allowCover(path)
+			default:
 				r.allowPath(path, readFile)
 			}
 		}

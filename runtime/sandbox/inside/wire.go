@@ -49,7 +49,7 @@ type Plan struct {
 	Mounts, FileIDs []string
 
 	Landlock           int // the ABI version to use; 0 for none
-	Screened           []string
+	Screened, Secrets  []string
 	Readable, Writable []string
 }
 
@@ -65,7 +65,7 @@ func (p Plan) Encode() (b []byte) {
 }
 
 func (p *Plan) lists(one *[]string) []*[]string {
-	return []*[]string{one, &p.Args, &p.Env, &p.Mounts, &p.FileIDs, &p.Screened, &p.Readable, &p.Writable}
+	return []*[]string{one, &p.Args, &p.Env, &p.Mounts, &p.FileIDs, &p.Screened, &p.Readable, &p.Writable, &p.Secrets}
 }
 
 // DecodePlan is the reverse of Encode. It fails on a plan that is not yet whole.
