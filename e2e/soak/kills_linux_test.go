@@ -1,6 +1,7 @@
 package soak
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"syscall"
 	"time"
@@ -40,6 +41,17 @@ func (s *soak) killRole(random *rand.Rand) {
 		s.note("roles ended by SIGTERM", nil, false)
 	case how > 1 && signal(role.PID, syscall.SIGKILL):
 		s.note("roles killed", nil, false)
+	default:
+		return
+	}
+	// A signal takes its time, and a quiet point must not begin with a status that still names this process.
+	if err := eventually(patience, func() error {
+		if now, _ := s.status(); now.Role(agent, kind).PID == role.PID {
+			return fmt.Errorf("the supervisor has not noticed the end of %s/%s, pid %d", agent, kind, role.PID)
+		}
+		return nil
+	}); err != nil {
+		s.Error(err)
 	}
 }
 

@@ -154,7 +154,9 @@ func (h *home) dump(pid int, over func(said string) bool) goroutines {
 		return nil
 	}))
 	found := goroutines{}
-	for _, match := range creator.FindAllStringSubmatch(h.console()[from:], -1) {
+	// After the whole list, each other thread may repeat the goroutine that it holds.
+	list, _, _ := strings.Cut(h.console()[from:], "-----\n")
+	for _, match := range creator.FindAllStringSubmatch(list, -1) {
 		if !strings.HasPrefix(match[1], "runtime.") {
 			found[match[1]]++
 		}
