@@ -18,6 +18,8 @@ const (
 	// startTime is how long a supervisor is given to verify the release and start the Worker.
 	startTime  = 10 * time.Second
 	redialTime = 25 * time.Millisecond
+	// maxHangUps tells a Worker that turns this caller away from one on its way down, which hangs up once or twice.
+	maxHangUps = 5
 )
 
 // Connect opens an MCP session with an Agent's Worker, for a caller in folder.
@@ -31,24 +33,42 @@ func Connect(ctx context.Context, l folders.Layout, agent, folder string, o *mcp
 	session, err := client.Connect(ctx, transport(conn, conn), nil)
 	if err != nil {
 		_ = conn.Close()
-		return nil, fault.New(fault.Absent, "the Worker of Agent %s did not answer: %w", agent, err).Hint("run `rulith logs` to see why")
+		return nil, noAnswer(agent, err)
 	}
 	return session, nil
 }
 
-// Dial returns a connection that is ready for MCP. While a supervisor runs, it
-// waits briefly for a Worker that is starting. Without a Worker it is exit 3.
+// Dial returns a connection on which a Worker has answered, ready for MCP. While a
+// supervisor runs, it waits briefly for a Worker that is starting. Without a Worker it is exit 3.
 func Dial(ctx context.Context, l folders.Layout, agent, folder string) (net.Conn, error) {
+	for hangUps := 1; ; hangUps++ {
+		conn, err := reach(ctx, l, agent)
+		if err != nil {
+			return nil, err
+		}
+		if err = greet(ctx, conn, Hello{folder}); err == nil {
+			return conn, nil
+		}
+		_ = conn.Close()
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		if hangUps == maxHangUps || errors.Is(err, errSilent) {
+			return nil, noAnswer(agent, err)
+		}
+	}
+}
+
+func noAnswer(agent string, cause error) error {
+	return fault.New(fault.Absent, "the Worker of Agent %s did not answer: %w", agent, cause).Hint("run `rulith logs` to see why")
+}
+
+// reach connects to the Worker's socket, once there is one.
+func reach(ctx context.Context, l folders.Layout, agent string) (net.Conn, error) {
 	for deadline := time.Now().Add(startTime); ; {
 		conn, err := localsock.Dial(ctx, l.WorkerSocket(agent))
-		if err == nil {
-			if writeHello(conn, Hello{folder}) == nil {
-				return conn, nil
-			}
-			// The Worker was on its way down.
-			_ = conn.Close()
-		} else if !errors.Is(err, localsock.ErrNobody) {
-			return nil, err
+		if !errors.Is(err, localsock.ErrNobody) {
+			return conn, err
 		}
 		if err := expectWorker(ctx, l); err != nil {
 			return nil, err

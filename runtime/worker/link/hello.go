@@ -7,6 +7,7 @@ package link
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -25,6 +26,8 @@ const (
 	// maxHello holds the longest path of Windows, with every character escaped.
 	maxHello  = 256 << 10
 	helloTime = 10 * time.Second
+	// ping may come before MCP's handshake, and leaves the session as it was.
+	ping = `{"jsonrpc":"2.0","id":"rulith-link","method":"ping"}` + "\n"
 )
 
 // Hello is what a caller says of itself.
@@ -83,6 +86,28 @@ func readHello(r *bufio.Reader) (Hello, error) {
 
 func writeHello(w io.Writer, hello Hello) error {
 	return json.NewEncoder(w).Encode(helloLine{protocol, hello})
+}
+
+var errSilent = fmt.Errorf("it was silent for %v", helloTime)
+
+// greet says hello, and waits for the answer to a ping. To connect and write proves
+// nothing: a dying Worker's socket can queue callers after it has dropped its sessions.
+func greet(ctx context.Context, conn net.Conn, hello Hello) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, helloTime, errSilent)
+	defer cancel()
+	inTime := context.AfterFunc(ctx, func() { _ = conn.Close() })
+	err := writeHello(conn, hello)
+	if err == nil {
+		_, err = io.WriteString(conn, ping)
+	}
+	if err == nil {
+		// The Worker says no more until it is asked, so nothing is lost with the buffer.
+		_, err = readLine(bufio.NewReader(conn), maxHello)
+	}
+	if !inTime() {
+		return context.Cause(ctx)
+	}
+	return err
 }
 
 var errTooLong = errors.New("the line is too long")

@@ -14,7 +14,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/rulith-dev/rulith/internal/fault"
-	"github.com/rulith-dev/rulith/internal/localsock"
 )
 
 func TestHello(t *testing.T) {
@@ -45,45 +44,44 @@ func FuzzHello(f *testing.F) {
 	})
 }
 
-// worker is an MCP server whose Tool "wait" never ends, and whose Tool "drop" hangs up.
+// serve is a Worker whose Tool "wait" never ends, and whose Tool "drop" hangs up.
+func serve(ctx context.Context, conn net.Conn) {
+	_, transport, err := Accept(conn)
+	if err != nil {
+		return
+	}
+	server := mcp.NewServer(&mcp.Implementation{Name: "test"}, nil)
+	for _, name := range []string{"echo", "wait", "drop"} {
+		mcp.AddTool(server, &mcp.Tool{Name: name}, func(ctx context.Context, _ *mcp.CallToolRequest, _ struct{}) (*mcp.CallToolResult, any, error) {
+			switch name {
+			case "wait":
+				<-ctx.Done()
+			case "drop":
+				_ = conn.Close()
+			}
+			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "did " + name}}}, nil, nil
+		})
+	}
+	_ = server.Run(ctx, transport)
+}
+
 func worker(t *testing.T) func(context.Context) (net.Conn, error) {
-	path := filepath.Join(t.TempDir(), "w.sock")
-	listener, err := localsock.Listen(path)
+	l, _ := listenAs(t, func(_ int32, conn net.Conn) { serve(t.Context(), conn) })
+	return func(ctx context.Context) (net.Conn, error) { return Dial(ctx, l, "default", "") }
+}
+
+// overBridge is a client of one version of MCP, or of the newest if that is "".
+func overBridge(t *testing.T, version string, dial func(context.Context) (net.Conn, error)) *mcp.ClientSession {
+	in, requests := io.Pipe()
+	replies, out := io.Pipe()
+	go func() { _ = Bridge(t.Context(), in, out, dial) }()
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "t"}, nil).
+		Connect(t.Context(), &mcp.IOTransport{Reader: replies, Writer: requests}, &mcp.ClientSessionOptions{ProtocolVersion: version})
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _ = listener.Close() })
-	serve := func(conn net.Conn) {
-		_, transport, err := Accept(conn)
-		if err != nil {
-			return
-		}
-		server := mcp.NewServer(&mcp.Implementation{Name: "test"}, nil)
-		for _, name := range []string{"echo", "wait", "drop"} {
-			mcp.AddTool(server, &mcp.Tool{Name: name}, func(ctx context.Context, _ *mcp.CallToolRequest, _ struct{}) (*mcp.CallToolResult, any, error) {
-				switch name {
-				case "wait":
-					<-ctx.Done()
-				case "drop":
-					_ = conn.Close()
-				}
-				return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "did " + name}}}, nil, nil
-			})
-		}
-		_ = server.Run(t.Context(), transport)
-	}
-	go func() {
-		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			go serve(conn)
-		}
-	}()
-	return func(ctx context.Context) (net.Conn, error) {
-		conn, err := localsock.Dial(ctx, path)
-		if err != nil {
-			return nil, err
-		}
-		return conn, writeHello(conn, Hello{})
-	}
+	t.Cleanup(func() { _ = session.Close() })
+	return session
 }
 
 func TestBridgeAnswersWhatWasAskedBeforeTheEnd(t *testing.T) {
@@ -115,14 +113,7 @@ func TestBridgeOutlivesTheWorker(t *testing.T) {
 			}
 			return up(ctx)
 		}
-		in, requests := io.Pipe()
-		replies, out := io.Pipe()
-		go func() { _ = Bridge(ctx, in, out, dial) }()
-		session, err := mcp.NewClient(&mcp.Implementation{Name: "t"}, nil).
-			Connect(ctx, &mcp.IOTransport{Reader: replies, Writer: requests}, &mcp.ClientSessionOptions{ProtocolVersion: version})
-		if err != nil {
-			t.Fatal(err)
-		}
+		session := overBridge(t, version, dial)
 		for _, step := range [][2]string{{"drop", workerLost}, {"echo", "still down"}} {
 			if _, err := Call(ctx, session, step[0], []byte("{}")); err == nil || !strings.Contains(err.Error(), step[1]) {
 				t.Errorf("%s: got %v, want %q", step[0], err, step[1])
@@ -134,6 +125,5 @@ func TestBridgeOutlivesTheWorker(t *testing.T) {
 		if _, err := Call(ctx, session, "ehco", []byte("{}")); fault.CodeOf(err) != fault.Usage || !strings.Contains(fault.From(err).Text(), "echo") {
 			t.Errorf("an unknown Tool: %v", err)
 		}
-		_ = session.Close()
 	}
 }
