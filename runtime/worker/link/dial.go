@@ -50,9 +50,6 @@ func Dial(ctx context.Context, l folders.Layout, agent, folder string) (net.Conn
 			return conn, nil
 		}
 		_ = conn.Close()
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
 		if hangUps == maxHangUps || errors.Is(err, errSilent) {
 			return nil, noAnswer(agent, err)
 		}

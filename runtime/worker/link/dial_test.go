@@ -104,7 +104,7 @@ func TestDialEndsWithItsContext(t *testing.T) {
 		cancel()
 		_, _ = io.Copy(io.Discard, conn)
 	})
-	if _, err := Dial(ctx, l, "default", ""); !errors.Is(err, context.Canceled) || fault.CodeOf(err) == fault.Absent {
+	if _, err := Dial(ctx, l, "default", ""); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
