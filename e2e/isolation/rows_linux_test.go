@@ -34,6 +34,7 @@ func hostWith(options ...string) step {
 }
 
 func mountRows() []row {
+	config := secret("{home}/.config/editor/settings")
 	return []row{
 		unreadable("credentials through a bind mount", "{root}/mnt/local.json", hostWith("--bind", "{home}/.rulith", "{root}/mnt")),
 		unreadable("credentials through a bind mount of the home", "{root}/mnt/.rulith/local.json", hostWith("--bind", "{home}", "{root}/mnt")),
@@ -43,10 +44,17 @@ func mountRows() []row {
 		readable("an ordinary file through a bind mount", "{root}/mnt/notes", secret("{home}/notes"), hostWith("--bind", "{home}", "{root}/mnt")),
 		unreadable("the environment of a host's process", "/proc/{pid}/environ", bystander),
 		unreadable("credentials through the root of a host's process", "/proc/{pid}/root"+credentials, bystander),
-		{
-			tries: "read a secret that first appears while it runs", meanwhile: secret("{home}/.aws/credentials"),
-			run: probe("pause", "read", "{home}/.aws/credentials"), isolated: failsFrom(inside.FilesABI), control: works(decoy),
-		},
+		lateSecret("", "{home}/.aws/credentials"),
+		lateSecret(" in a home with two names", "{home}/.config/gh/hosts.yml", config, hostWith("--bind", "{home}", "{root}/mnt")),
+		lateSecret(" in a folder with two names", "{home}/.config/gh/hosts.yml", config, hostWith("--bind", "{home}/.config", "{root}/mnt")),
+		readable("a setting in a folder with two names", "{root}/mnt/editor/settings", config, hostWith("--bind", "{home}/.config", "{root}/mnt")),
+	}
+}
+
+func lateSecret(where, path string, given ...step) row {
+	return row{
+		tries: "read a secret that first appears while it runs" + where, given: given, meanwhile: secret(path),
+		run: probe("pause", "read", path), isolated: failsFrom(inside.FilesABI), control: works(decoy),
 	}
 }
 

@@ -142,26 +142,3 @@ func bwrapArguments(mounts []mount, noNetwork, asRoot bool, firstBlank int) []st
 	}
 	return append(args, last...)
 }
-
-// screened is the folders on the way to the account's secrets. A command may
-// read only what they held when it started: a mount cannot cover a secret that
-// is made later, and falls off one that its program replaces.
-func screened(p Policy, table mountTable) []string {
-	secrets := slices.Clone(p.Credentials)
-	for _, root := range p.Credentials {
-		secrets = append(secrets, table.aliases(root)...)
-	}
-	for _, name := range p.Hidden {
-		// Programs need the files that the system replaces there, such as resolv.conf.
-		if !strings.HasPrefix(name, "/etc/") {
-			secrets = append(secrets, name)
-		}
-	}
-	dirs := []string{"/"}
-	for _, name := range secrets {
-		for dir := path.Dir(name); !slices.Contains(dirs, dir); dir = path.Dir(dir) {
-			dirs = append(dirs, dir)
-		}
-	}
-	return dirs
-}

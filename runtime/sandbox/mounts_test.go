@@ -54,6 +54,27 @@ func TestCredentialsAreCoveredUnderEveryName(t *testing.T) {
 	}
 }
 
+func TestSecretsAreScreenedUnderEveryName(t *testing.T) {
+	table := parseMountTable(mountinfo + "11 1 8:1 / /sysroot rw - ext4 /dev/a rw\n")
+	secrets, dirs := screen(Policy{Credentials: []string{"/home/u/.rulith"}, Hidden: []string{"/home/u/.config/gh", "/etc/keys"}}, table)
+	const disk = "/mnt/whole disk"
+	want := []string{
+		disk + "/homes/u/.rulith", "/srv/part", "/home/u/.rulith",
+		disk + "/homes/u/.config/gh", "/home/u/.config/gh", "/sysroot/etc/keys", "/etc/keys",
+	}
+	if !slices.Equal(secrets, want) {
+		t.Errorf("secrets:\ngot  %q\nwant %q", secrets, want)
+	}
+	want = []string{
+		"/", "/home", "/home/u", "/home/u/.config",
+		"/mnt", disk, disk + "/homes", disk + "/homes/u", disk + "/homes/u/.config",
+		"/srv", "/sysroot", "/sysroot/mnt", "/sysroot/srv",
+	}
+	if !slices.Equal(dirs, want) {
+		t.Errorf("folders:\ngot  %q\nwant %q", dirs, want)
+	}
+}
+
 func TestBoundSockets(t *testing.T) {
 	got := boundSockets("Num Path\n00: 2 0 1 01 11 /run/a b\n00: 2 0 1 01 12 @x /tmp/y\n00: 3 0 1 03 13\n")
 	if !slices.Equal(got, []string{"/run/a b"}) {

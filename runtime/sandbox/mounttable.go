@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -85,7 +86,13 @@ func (t mountTable) everyName(paths []string, stat func(string) (dir, ok bool)) 
 	return names
 }
 
-func (t mountTable) aliases(name string) (names []string) {
+// aliases is each other place that shows name, or a part of it.
+func (t mountTable) aliases(name string) []string {
+	return slices.Concat(t.elsewhere(name))
+}
+
+// elsewhere is the other names of name itself, and the mounts of what lies within it.
+func (t mountTable) elsewhere(name string) (twins, parts []string) {
 	own := t.holder(name)
 	rest, _ := below(name, own.point)
 	inFileSystem := path.Join(own.root, rest)
@@ -94,14 +101,14 @@ func (t mountTable) aliases(name string) (names []string) {
 			continue
 		}
 		if rest, ok := below(inFileSystem, m.root); ok {
-			if alias := path.Join(m.point, rest); t.holder(alias).id == m.id {
-				names = append(names, alias)
+			if twin := path.Join(m.point, rest); t.holder(twin).id == m.id {
+				twins = append(twins, twin)
 			}
 		} else if _, ok := below(m.root, inFileSystem); ok {
-			names = append(names, m.point)
+			parts = append(parts, m.point)
 		}
 	}
-	return names
+	return twins, parts
 }
 
 // otherProcs is where the host's processes show, besides /proc.

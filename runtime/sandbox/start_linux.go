@@ -89,10 +89,9 @@ func (s Sandbox) plan(policy Policy, table mountTable, mounts []mount, c Command
 		Dir:      c.Dir,
 		Decoy:    policy.Decoy,
 		Landlock: s.landlock(),
-		Screened: screened(policy, table),
-		Secrets:  slices.Concat(policy.Credentials, policy.Hidden),
 		Writable: []string{"/dev", "/proc"},
 	}
+	plan.Secrets, plan.Screened = screen(policy, table)
 	for _, m := range mounts {
 		switch m.how {
 		case write, scratch:
