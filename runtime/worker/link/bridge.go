@@ -29,7 +29,9 @@ func Bridge(ctx context.Context, in io.Reader, out io.Writer, dial func(context.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	b := &bridge{dial: dial, out: out, pending: map[jsonrpc.ID]string{}}
-	if err := b.connect(ctx); err != nil {
+	if err := b.connect(ctx); ctx.Err() != nil {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	// A client that has stopped reading must not keep this process from ending.

@@ -50,6 +50,9 @@ func Dial(ctx context.Context, l folders.Layout, agent, folder string) (net.Conn
 			return conn, nil
 		}
 		_ = conn.Close()
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
 		if hangUps == maxHangUps || errors.Is(err, errSilent) {
 			return nil, noAnswer(agent, err)
 		}
@@ -63,7 +66,13 @@ func noAnswer(agent string, cause error) error {
 // reach connects to the Worker's socket, once there is one.
 func reach(ctx context.Context, l folders.Layout, agent string) (net.Conn, error) {
 	for deadline := time.Now().Add(startTime); ; {
-		conn, err := localsock.Dial(ctx, l.WorkerSocket(agent))
+		// On Windows, dialling lasts until the Worker accepts.
+		limited, cancel := context.WithTimeout(ctx, helloTime)
+		conn, err := localsock.Dial(limited, l.WorkerSocket(agent))
+		cancel()
+		if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+			return nil, noAnswer(agent, errSilent)
+		}
 		if !errors.Is(err, localsock.ErrNobody) {
 			return conn, err
 		}

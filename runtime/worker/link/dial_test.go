@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"os"
@@ -16,8 +17,8 @@ import (
 	"github.com/rulith-dev/rulith/internal/localsock"
 )
 
-// listenAs hands each caller of the default Agent's Worker to attend, with its number from 1.
-func listenAs(t *testing.T, attend func(nth int32, conn net.Conn)) (folders.Layout, *atomic.Int32) {
+// listen opens the socket of the default Agent's Worker.
+func listen(t *testing.T) (folders.Layout, net.Listener) {
 	l := folders.Layout{Home: t.TempDir()}
 	if err := os.MkdirAll(l.Run(), 0o700); err != nil {
 		t.Fatal(err)
@@ -27,6 +28,12 @@ func listenAs(t *testing.T, attend func(nth int32, conn net.Conn)) (folders.Layo
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = listener.Close() })
+	return l, listener
+}
+
+// listenAs hands each caller to attend, with its number from 1.
+func listenAs(t *testing.T, attend func(nth int32, conn net.Conn)) (folders.Layout, *atomic.Int32) {
+	l, listener := listen(t)
 	callers := &atomic.Int32{}
 	go func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
@@ -96,7 +103,7 @@ func TestDialGivesUpOnAWorkerThatTurnsItAway(t *testing.T) {
 	}
 }
 
-func TestDialEndsWithItsContext(t *testing.T) {
+func TestAnInterruptIsNoFailureToConnect(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	l, _ := listenAs(t, func(_ int32, conn net.Conn) {
 		defer conn.Close()
@@ -104,12 +111,20 @@ func TestDialEndsWithItsContext(t *testing.T) {
 		cancel()
 		_, _ = io.Copy(io.Discard, conn)
 	})
-	if _, err := Dial(ctx, l, "default", ""); !errors.Is(err, context.Canceled) {
-		t.Errorf("got %v", err)
+	err := Bridge(ctx, strings.NewReader(""), io.Discard, func(ctx context.Context) (net.Conn, error) {
+		conn, err := Dial(ctx, l, "default", "")
+		if fmt.Sprint(err) != context.Canceled.Error() {
+			t.Errorf("Dial: %v", err)
+		}
+		return conn, err
+	})
+	if err != nil {
+		t.Errorf("Bridge: %v", err)
 	}
 }
 
 func TestDialGivesUpOnASilentWorker(t *testing.T) {
+	t.Parallel()
 	l, callers := listenAs(t, func(_ int32, conn net.Conn) {
 		defer conn.Close()
 		_, _ = io.Copy(io.Discard, conn)
@@ -117,5 +132,13 @@ func TestDialGivesUpOnASilentWorker(t *testing.T) {
 	_, err := Dial(t.Context(), l, "default", "")
 	if fault.CodeOf(err) != fault.Absent || !errors.Is(err, errSilent) || callers.Load() != 1 {
 		t.Errorf("after %d tries: %v", callers.Load(), err)
+	}
+}
+
+func TestDialGivesUpOnAWorkerThatNeverAccepts(t *testing.T) {
+	t.Parallel()
+	l, _ := listen(t)
+	if _, err := Dial(t.Context(), l, "default", ""); fault.CodeOf(err) != fault.Absent || !errors.Is(err, errSilent) {
+		t.Errorf("got %v", err)
 	}
 }
