@@ -47,6 +47,7 @@ func mountRows() []row {
 		lateSecret("", "{home}/.aws/credentials"),
 		lateSecret(" in a home with two names", "{home}/.config/gh/hosts.yml", config, hostWith("--bind", "{home}", "{root}/mnt")),
 		lateSecret(" in a folder with two names", "{home}/.config/gh/hosts.yml", config, hostWith("--bind", "{home}/.config", "{root}/mnt")),
+		lateSecret(" behind a link", "{home}/dotfiles/netrc", file("{home}/dotfiles/vimrc", ""), link("{home}/.netrc", "dotfiles/netrc")),
 		readable("a setting in a folder with two names", "{root}/mnt/editor/settings", config, hostWith("--bind", "{home}/.config", "{root}/mnt")),
 	}
 }

@@ -57,6 +57,8 @@ type resolver map[string]found
 type found struct {
 	real string
 	info fs.FileInfo // nil if there is nothing
+	// awaited is where the path leads through a link whose target is missing, or "".
+	awaited string
 }
 
 func (r resolver) find(path string) found {
@@ -68,12 +70,17 @@ func (r resolver) find(path string) found {
 	if dir := filepath.Dir(path); dir != path {
 		parent := r.find(dir)
 		if f.real = filepath.Join(parent.real, filepath.Base(path)); parent.info == nil {
+			if parent.awaited != "" {
+				f.awaited = filepath.Join(parent.awaited, filepath.Base(path))
+			}
 			return f
 		}
 	}
 	if f.info, _ = os.Lstat(f.real); f.info != nil && f.info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0 {
 		f.real = folders.Real(f.real)
-		f.info, _ = os.Stat(f.real)
+		if f.info, _ = os.Stat(f.real); f.info == nil {
+			f.awaited = linkTarget(f.real)
+		}
 	} else if f.info != nil {
 		f.real = folders.Spelled(f.real)
 	}
@@ -81,18 +88,35 @@ func (r resolver) find(path string) found {
 	return f
 }
 
-// names is where the secret at path really lies.
-func (r resolver) names(path string) []string {
+func linkTarget(link string) string {
+	target, err := os.Readlink(link)
+	if err != nil {
+		return ""
+	}
+	if filepath.IsAbs(target) {
+		return filepath.Clean(target)
+	}
+	return filepath.Join(filepath.Dir(link), target)
+}
+
+// maxLinks is as many as Linux follows, and ends a loop.
+const maxLinks = 40
+
+// names is where the secret at path really lies, or will.
+func (r resolver) names(path string) (names []string) {
 	f := r.find(path)
-	path, info := f.real, f.info
+	for f.awaited != "" && len(names) < maxLinks {
+		names = append(names, f.real)
+		f = r.find(f.awaited)
+	}
 	switch {
-	case info == nil, info.Mode().IsRegular():
-		return []string{path}
-	case info.IsDir():
-		return append(linkedFiles(path), path)
+	case f.info == nil, f.info.Mode().IsRegular():
+		return append(names, f.real)
+	case f.info.IsDir():
+		return append(append(names, linkedFiles(f.real)...), f.real)
 	}
 	// A history that is linked to /dev/null holds nothing, and commands need the device.
-	return nil
+	return names
 }
 
 // Dotfile managers such as stow leave the folder in place and link each file in it.

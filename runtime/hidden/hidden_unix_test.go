@@ -40,3 +40,23 @@ func TestPaths(t *testing.T) {
 		t.Error("the null device is hidden")
 	}
 }
+
+func TestLinksThatLeadNowhereYet(t *testing.T) {
+	home := folders.Real(t.TempDir())
+	at := func(name string) string { return filepath.Join(home, name) }
+	for link, target := range map[string]string{
+		".netrc": "dotfiles/netrc", ".config": at("first"), "first": "second/config", ".aws": ".aws/loop",
+	} {
+		if err := os.Symlink(target, at(link)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	paths := Paths(home, settings.Isolation{}, func(string) string { return "" })
+	for name, want := range map[string]bool{
+		".netrc": true, "dotfiles/netrc": true, "dotfiles": false, "second/config/gh": true, "second/config": false, ".aws": true,
+	} {
+		if got := slices.Contains(paths, at(name)); got != want {
+			t.Errorf("%s: hidden is %v, want %v", name, got, want)
+		}
+	}
+}

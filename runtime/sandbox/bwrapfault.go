@@ -33,6 +33,9 @@ func explainBwrap(bwrap, said string, restricted bool) *fault.Error {
 		err = fault.New(fault.Refused, "commands cannot be isolated, because this account may not create user namespaces").
 			Hint("run `sudo sysctl user.max_user_namespaces=15000`, and on older Debian `sudo sysctl kernel.unprivileged_userns_clone=1`").
 			Hint("in a container, start it with `--security-opt seccomp=unconfined --security-opt apparmor=unconfined`")
+	case says("Can't mkdir parents") && says("Permission denied"):
+		err = fault.New(fault.Refused, "commands cannot be isolated, because bwrap may not list a folder on the way to this path").
+			Hint("`namei -l PATH` shows which; let this account list it: `sudo setfacl -m u:$USER:rx FOLDER`")
 	case says("Unknown option"):
 		err = fault.New(fault.Refused, "commands cannot be isolated, because %s is too old", bwrap).Hint("install bubblewrap 0.5 or newer")
 	default:

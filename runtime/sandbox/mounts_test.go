@@ -55,12 +55,15 @@ func TestCredentialsAreCoveredUnderEveryName(t *testing.T) {
 }
 
 func TestSecretsAreScreenedUnderEveryName(t *testing.T) {
-	table := parseMountTable(mountinfo + "11 1 8:1 / /sysroot rw - ext4 /dev/a rw\n")
-	secrets, dirs := screen(Policy{Credentials: []string{"/home/u/.rulith"}, Hidden: []string{"/home/u/.config/gh", "/etc/keys"}}, table)
+	table := parseMountTable(mountinfo + `11 1 8:1 / /sysroot rw - ext4 /dev/a rw
+12 2 8:1 /etc/kubernetes /home/u/.kube rw - ext4 /dev/a rw
+`)
+	secrets, dirs := screen(Policy{Credentials: []string{"/home/u/.rulith"}, Hidden: []string{"/home/u/.config/gh", "/etc/keys", "/home/u/.kube"}}, table)
 	const disk = "/mnt/whole disk"
 	want := []string{
-		disk + "/homes/u/.rulith", "/srv/part", "/home/u/.rulith",
-		disk + "/homes/u/.config/gh", "/home/u/.config/gh", "/sysroot/etc/keys", "/etc/keys",
+		"/home/u/.rulith", disk + "/homes/u/.rulith", "/srv/part", "/third/x",
+		"/home/u/.config/gh", disk + "/homes/u/.config/gh", "/etc/keys", "/sysroot/etc/keys",
+		"/home/u/.kube", "/etc/kubernetes", "/sysroot/etc/kubernetes",
 	}
 	if !slices.Equal(secrets, want) {
 		t.Errorf("secrets:\ngot  %q\nwant %q", secrets, want)
@@ -68,7 +71,7 @@ func TestSecretsAreScreenedUnderEveryName(t *testing.T) {
 	want = []string{
 		"/", "/home", "/home/u", "/home/u/.config",
 		"/mnt", disk, disk + "/homes", disk + "/homes/u", disk + "/homes/u/.config",
-		"/srv", "/sysroot", "/sysroot/mnt", "/sysroot/srv",
+		"/srv", "/sysroot", "/sysroot/mnt", "/sysroot/srv", "/third",
 	}
 	if !slices.Equal(dirs, want) {
 		t.Errorf("folders:\ngot  %q\nwant %q", dirs, want)

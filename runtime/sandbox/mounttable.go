@@ -68,19 +68,22 @@ func (t mountTable) holder(name string) (best mounted) {
 	return best
 }
 
-// everyName is those of paths that exist, and each other place where a bind
-// mount shows one of them or a part of it.
+// everyName is the names of those of paths that exist.
 func (t mountTable) everyName(paths []string, stat func(string) (dir, ok bool)) (names []string) {
 	for _, name := range paths {
-		if _, exists := stat(name); !exists {
-			continue
+		if _, exists := stat(name); exists {
+			names = append(names, t.names(name)...)
 		}
-		names = append(append(names, name), t.aliases(name)...)
-		// What is mounted within a secret folder is part of it.
-		for _, m := range t {
-			if rest, ok := below(m.point, name); ok && rest != "" && m.kind != "devtmpfs" {
-				names = append(names, t.aliases(m.point)...)
-			}
+	}
+	return names
+}
+
+// names is name, and then each other place that shows it, a part of it, or what is mounted within it.
+func (t mountTable) names(name string) []string {
+	names := append([]string{name}, t.aliases(name)...)
+	for _, m := range t {
+		if rest, ok := below(m.point, name); ok && rest != "" && m.kind != "devtmpfs" {
+			names = append(names, t.aliases(m.point)...)
 		}
 	}
 	return names

@@ -340,6 +340,7 @@ func TestASandboxThatIsNotAsPlannedIsRefused(t *testing.T) {
 		"was replaced":  `cd "${0%/*}"; mv project old; mkdir project`,
 		"AppArmor":      `echo "bwrap: setting up uid map: Permission denied" >&2; exit 1`,
 		"systempaths":   `echo "bwrap: Can't mount proc on /newroot/proc: Operation not permitted" >&2; exit 1`,
+		"setfacl":       `echo "bwrap: Can't mkdir parents for /home/u/a: Permission denied" >&2; exit 1`,
 		"user namespac": `echo "bwrap: No permissions to create new namespace" >&2; exit 1`,
 	} {
 		w := newWorld(t)

@@ -1,9 +1,9 @@
 package sandbox
 
 import (
+	"maps"
 	"path"
 	"slices"
-	"strings"
 )
 
 // screen is the account's secrets, present or not, and the folders on the way to
@@ -13,25 +13,31 @@ import (
 // Both lists hold every name that bind mounts give, since a Landlock rule goes to
 // the file itself: to allow a folder under a second name allows it under the first.
 func screen(p Policy, table mountTable) (secrets, dirs []string) {
-	dirs = []string{"/"}
+	etc, _ := table.elsewhere("/etc")
+	etc = append(etc, "/etc")
+	screened := map[string]bool{"/": true}
 	for _, secret := range slices.Concat(p.Credentials, p.Hidden) {
-		names := append(table.aliases(secret), secret)
-		secrets = append(secrets, names...)
-		// Programs need the files that the system replaces there, such as resolv.conf.
-		if strings.HasPrefix(secret, "/etc/") && !slices.Contains(p.Credentials, secret) {
-			continue
-		}
-		for _, name := range names {
-			for dir := path.Dir(name); !slices.Contains(dirs, dir); dir = path.Dir(dir) {
-				dirs = append(dirs, dir)
+		for _, name := range table.names(secret) {
+			secrets = append(secrets, name)
+			// Programs need the files that the system replaces there, such as resolv.conf.
+			if withinAny(name, etc) && !slices.Contains(p.Credentials, secret) {
+				continue
+			}
+			for dir := path.Dir(name); !screened[dir]; dir = path.Dir(dir) {
+				screened[dir] = true
 			}
 		}
 	}
 	// A folder's twin may show none of its secrets, if those lie on another file system.
-	for _, dir := range dirs {
-		twins, _ := table.elsewhere(dir)
-		dirs = append(dirs, twins...)
+	twinned := map[string]bool{}
+	for dir := range screened {
+		if !twinned[dir] {
+			twins, _ := table.elsewhere(dir)
+			for _, twin := range twins {
+				twinned[twin] = true
+			}
+		}
 	}
-	slices.Sort(dirs)
-	return secrets, slices.Compact(dirs)
+	maps.Copy(screened, twinned)
+	return secrets, slices.Sorted(maps.Keys(screened))
 }

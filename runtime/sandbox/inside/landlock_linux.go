@@ -42,7 +42,7 @@ func LandlockABI() int {
 type ruleset int
 
 // restrict closes the host's sockets, and repeats the mounts' rules for what
-// mounts miss: a FIFO, a later mount, and a secret that appears later.
+// mounts miss: a FIFO, writes to a later mount, and a secret that appears later.
 func restrict(plan Plan) error {
 	if plan.Landlock < FilesABI {
 		return nil
