@@ -14,12 +14,18 @@ import (
 	"github.com/rulith-dev/rulith/internal/fault"
 	"github.com/rulith-dev/rulith/internal/folders"
 	"github.com/rulith-dev/rulith/internal/localsock"
+	"github.com/rulith-dev/rulith/manifest/installed"
 	"github.com/rulith-dev/rulith/runtime/agent"
 	"github.com/rulith-dev/rulith/supervisor/control"
 )
 
-// shownLines is how much of a Tool's result a person sees. The model and --json get more.
-const shownLines = 20
+const (
+	// shownLines is how much of a Tool's result a person sees. The model and --json get more.
+	shownLines = 20
+	// recoveryTime is how long a task waits for a crashed Agent to come back.
+	recoveryTime = 10 * time.Second
+	resubmitTime = 50 * time.Millisecond
+)
 
 func (a *app) taskCommand() *cobra.Command {
 	var task agent.Task
@@ -57,8 +63,8 @@ func (a *app) followTask(ctx context.Context, task agent.Task) error {
 	return err
 }
 
-// giveTask is agent.Submit that waits for an Agent which is starting, and has the
-// supervisor explain one that is not there.
+// giveTask is agent.Submit that waits for an Agent which is starting or has just
+// crashed, and has the supervisor explain one that is not there.
 func giveTask(ctx context.Context, l folders.Layout, name string, task agent.Task, show func(agent.Event)) error {
 	if err := task.Check(); err != nil {
 		return err
@@ -69,26 +75,42 @@ func giveTask(ctx context.Context, l folders.Layout, name string, task agent.Tas
 	if _, err := control.Report(ctx, l); err != nil {
 		return err
 	}
-	var role control.Role
-	err := control.Watch(ctx, l, func(s control.Status) bool {
-		role = s.Role(name, control.AgentRole)
-		return role.State == control.Starting && !role.Overdue
-	})
+	record, err := installed.Load(l)
 	if err != nil {
 		return err
 	}
-	if err := agent.Submit(ctx, l, name, task, show); !errors.Is(err, localsock.ErrNobody) {
-		return err
+	builtIn := record.HasBuiltInRoles(l)
+	for deadline := time.Now().Add(recoveryTime); ; {
+		var role control.Role
+		err := control.Watch(ctx, l, func(s control.Status) bool {
+			role = s.Role(name, control.AgentRole)
+			return role.State == control.Starting && !role.Overdue
+		})
+		if err != nil {
+			return err
+		}
+		if err := agent.Submit(ctx, l, name, task, show); !errors.Is(err, localsock.ErrNobody) {
+			return err
+		}
+		// An Agent is still called running in the moment after its crash.
+		recovering := builtIn && (role.State == control.Restarting || role.State == control.Running)
+		if !recovering || time.Now().After(deadline) {
+			return takesNoTask(name, role, builtIn)
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(resubmitTime):
+		}
 	}
-	return takesNoTask(name, role)
 }
 
-func takesNoTask(name string, role control.Role) error {
-	switch role.State {
-	case control.NeedsSetup:
+func takesNoTask(name string, role control.Role, builtIn bool) error {
+	switch {
+	case role.State == control.NeedsSetup:
 		reason, fix := agent.SplitReason(role.Reason)
 		return fault.New(fault.Usage, "the Agent %s cannot take a task", name).Detail(reason).Hint("%s", cmp.Or(fix, role.Fix))
-	case control.Running:
+	case role.State == control.Running && !builtIn:
 		return fault.New(fault.Absent, "the installed release's Agent is not the built-in one, and takes no task from this command").
 			Hint("`rulith install`, with no arguments, installs the built-in release")
 	}

@@ -24,7 +24,8 @@ func TestTask(t *testing.T) {
 				shell(`pwd; env | grep -c planted-; printf '\\033[2J'`), modeltest.Turn{Text: "all \x1b[31mdone"},
 				shell("true"),
 				modeltest.Raw(http.StatusUnauthorized, "bad key planted-model-key"),
-				shell("flock held sh -c 'touch begun; sleep 600'"))
+				shell("flock held sh -c 'touch begun; sleep 600'"),
+				modeltest.Turn{Text: "here again"})
 			testscript.Run(t, testscript.Params{
 				Files:               []string{"testdata/task/task.txtar"},
 				RequireExplicitExec: true,
