@@ -79,6 +79,7 @@ func TestSoak(t *testing.T) {
 		s.compareGoroutines(role, fresh[role], s.dumpRole(status, steady, role))
 	}
 
+	s.settle()
 	status = s.play(sameSupervisor, *length*2/5, baseline)
 	if status.Supervisor.PID != first.Supervisor.PID {
 		t.Fatalf("the supervisor was %+v and is %+v", first.Supervisor, status.Supervisor)
