@@ -93,10 +93,18 @@ func linkTarget(link string) string {
 	if err != nil {
 		return ""
 	}
-	if filepath.IsAbs(target) {
-		return filepath.Clean(target)
+	at, names := folders.Split(target)
+	if !filepath.IsAbs(target) {
+		at = filepath.Dir(link)
 	}
-	return filepath.Join(filepath.Dir(link), target)
+	for _, name := range names {
+		if name == ".." {
+			// After a link, that is the parent of its target.
+			at = folders.Real(at)
+		}
+		at = filepath.Join(at, name)
+	}
+	return at
 }
 
 // maxLinks is as many as Linux follows, and ends a loop.

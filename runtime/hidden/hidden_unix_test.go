@@ -44,8 +44,12 @@ func TestPaths(t *testing.T) {
 func TestLinksThatLeadNowhereYet(t *testing.T) {
 	home := folders.Real(t.TempDir())
 	at := func(name string) string { return filepath.Join(home, name) }
+	if err := os.MkdirAll(at("deep/er"), 0o700); err != nil {
+		t.Fatal(err)
+	}
 	for link, target := range map[string]string{
 		".netrc": "dotfiles/netrc", ".config": at("first"), "first": "second/config", ".aws": ".aws/loop",
+		"short": "deep/er", ".pgpass": "short/../pgpass",
 	} {
 		if err := os.Symlink(target, at(link)); err != nil {
 			t.Fatal(err)
@@ -54,6 +58,7 @@ func TestLinksThatLeadNowhereYet(t *testing.T) {
 	paths := Paths(home, settings.Isolation{}, func(string) string { return "" })
 	for name, want := range map[string]bool{
 		".netrc": true, "dotfiles/netrc": true, "dotfiles": false, "second/config/gh": true, "second/config": false, ".aws": true,
+		"deep/pgpass": true, "pgpass": false,
 	} {
 		if got := slices.Contains(paths, at(name)); got != want {
 			t.Errorf("%s: hidden is %v, want %v", name, got, want)
