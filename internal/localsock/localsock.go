@@ -26,7 +26,8 @@ func Listen(path string) (net.Listener, error) {
 	return l, nil
 }
 
-// Dial connects to the listener at path.
+// Dial connects to the listener at path. On Windows that lasts until the listener
+// accepts; if it does not in time, the error matches os.ErrDeadlineExceeded.
 func Dial(ctx context.Context, path string) (net.Conn, error) {
 	conn, err := dial(ctx, path)
 	if err != nil {

@@ -1,6 +1,7 @@
 package localsock
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -32,7 +33,9 @@ type listener struct {
 func listen(path string) (net.Listener, error) {
 	if conn, err := dial(context.Background(), path); err == nil {
 		conn.Close()
-		return nil, errors.New("another process is listening there")
+		return nil, errTaken
+	} else if errors.Is(err, os.ErrDeadlineExceeded) {
+		return nil, errTaken
 	} else if errors.Is(err, errNotAChannel) {
 		return nil, err
 	}
@@ -82,9 +85,17 @@ func openPipe(name string) (windows.Handle, error) {
 		windows.FILE_FLAG_OVERLAPPED|windows.SECURITY_SQOS_PRESENT|windows.SECURITY_ANONYMOUS, 0)
 }
 
-var errNotAChannel = errors.New("a file that is not a channel is in the way")
+var (
+	errTaken       = errors.New("another process is listening there")
+	errNotAChannel = errors.New("a file that is not a channel is in the way")
+)
+
+// acceptTime bounds a dial. A pipe has no queue: it is busy for as long as its listener hangs.
+const acceptTime = 10 * time.Second
 
 func dial(ctx context.Context, path string) (net.Conn, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, acceptTime, os.ErrDeadlineExceeded)
+	defer cancel()
 	name, err := readName(path)
 	var conn net.Conn
 	if err == nil {
@@ -93,10 +104,11 @@ func dial(ctx context.Context, path string) (net.Conn, error) {
 		}
 		conn, err = winio.DialPipeContext(ctx, string(name))
 	}
-	if errors.Is(err, fs.ErrNotExist) {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return nil, ErrNobody
-	} else if err != nil {
-		return nil, err
+	case err != nil:
+		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	if err := checkServer(conn); err != nil {
 		conn.Close()

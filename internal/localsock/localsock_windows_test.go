@@ -40,3 +40,16 @@ func TestEveryConnectionIsServed(t *testing.T) {
 		t.Errorf("after Close: %v", err)
 	}
 }
+
+func TestAListenerThatNeverAcceptsKeepsItsChannel(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "control.sock")
+	l, err := Listen(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer l.Close()
+	if _, err := Listen(path); !errors.Is(err, errTaken) {
+		t.Errorf("a second listener: %v", err)
+	}
+}

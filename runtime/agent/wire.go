@@ -4,8 +4,10 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"net"
+	"os"
 	"strings"
 	"sync"
 	"time"
@@ -82,7 +84,9 @@ func (t Task) Check() error {
 // returns. Ending ctx cancels the task. If no Agent listens, the error matches localsock.ErrNobody.
 func Submit(ctx context.Context, l folders.Layout, agent string, task Task, show func(Event)) error {
 	conn, err := localsock.Dial(ctx, l.AgentSocket(agent))
-	if err != nil {
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return fault.New(fault.Absent, "the Agent %s does not answer", agent).Hint("run `rulith service restart`")
+	} else if err != nil {
 		return err
 	}
 	defer conn.Close()

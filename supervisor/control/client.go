@@ -88,7 +88,7 @@ func exchange(ctx context.Context, l folders.Layout, request Request, more func(
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		return fault.New(fault.Failed, "the supervisor does not answer").Hint("run `rulith service restart`")
+		return hung()
 	default:
 		return notRunning()
 	}
@@ -126,6 +126,8 @@ func dial(ctx context.Context, l folders.Layout) (net.Conn, error) {
 		switch {
 		case err == nil:
 			return conn, nil
+		case errors.Is(err, os.ErrDeadlineExceeded):
+			return nil, hung()
 		case !errors.Is(err, localsock.ErrNobody):
 			return nil, fault.New(fault.Failed, "cannot reach the supervisor: %w", err)
 		case !Held(l):
@@ -135,6 +137,10 @@ func dial(ctx context.Context, l folders.Layout) (net.Conn, error) {
 				Hint("try again in a moment; if this stays, run `rulith service restart`")
 		}
 	}
+}
+
+func hung() *fault.Error {
+	return fault.New(fault.Failed, "the supervisor does not answer").Hint("run `rulith service restart`")
 }
 
 func notRunning() *fault.Error {

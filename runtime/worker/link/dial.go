@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"os"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -66,11 +67,8 @@ func noAnswer(agent string, cause error) error {
 // reach connects to the Worker's socket, once there is one.
 func reach(ctx context.Context, l folders.Layout, agent string) (net.Conn, error) {
 	for deadline := time.Now().Add(startTime); ; {
-		// On Windows, dialling lasts until the Worker accepts.
-		limited, cancel := context.WithTimeout(ctx, helloTime)
-		conn, err := localsock.Dial(limited, l.WorkerSocket(agent))
-		cancel()
-		if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		conn, err := localsock.Dial(ctx, l.WorkerSocket(agent))
+		if errors.Is(err, os.ErrDeadlineExceeded) {
 			return nil, noAnswer(agent, errSilent)
 		}
 		if !errors.Is(err, localsock.ErrNobody) {
@@ -106,7 +104,7 @@ func expectWorker(ctx context.Context, l folders.Layout) error {
 			Hint("run `rulith service start`, or `rulith start` in another terminal")
 	}
 	if err != nil {
-		return err
+		return fault.New(fault.Failed, "the Worker is not running, and the supervisor cannot be reached: %w", err).Hint("run `rulith service restart`")
 	}
 	return supervisor.Close()
 }
