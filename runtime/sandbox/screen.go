@@ -29,7 +29,7 @@ func screen(p Policy, table mountTable) (secrets, dirs []string) {
 		}
 	}
 	// A folder's twin may show none of its secrets, if those lie on another file system.
-	twinned := map[string]bool{}
+	twinned := map[string]bool{} // the other paths at which a mount shows a screened folder
 	for dir := range screened {
 		if !twinned[dir] {
 			twins, _ := table.elsewhere(dir)
