@@ -38,17 +38,43 @@ func endsInWord(name, word string) bool {
 
 // URLPasswords returns the password of each URL in value, as it is written.
 // It does not use net/url, which rejects what database drivers accept: several
-// hosts, a "jdbc:" prefix, or an unescaped "%", "#" or "@" in the password.
+// hosts, a "jdbc:" prefix, or an unescaped "%", "#", "@" or "/" in the password.
 func URLPasswords(value string) []string {
 	var passwords []string
-	for _, rest := range strings.Split(value, "://")[1:] {
-		if end := strings.IndexAny(rest, "/ \t\r\n"); end >= 0 {
+	parts := strings.Split(value, "://")
+	for i, rest := range parts[1:] {
+		if end := strings.IndexAny(rest, " \t\r\n"); end >= 0 {
 			rest = rest[:end]
 		}
-		userinfo := rest[:max(strings.LastIndexByte(rest, '@'), 0)]
-		if _, password, _ := strings.Cut(userinfo, ":"); password != "" {
+		authority, _, _ := strings.Cut(rest, "/")
+		userinfo := authority[:max(strings.LastIndexByte(authority, '@'), 0)]
+		_, password, _ := strings.Cut(userinfo, ":")
+		// npm and pip write git+ssh://host:owner/project@tag.
+		if password == "" && !strings.HasSuffix(parts[i], "ssh") {
+			password = base64Password(rest)
+		}
+		if password != "" {
 			passwords = append(passwords, password)
 		}
 	}
 	return passwords
+}
+
+// base64Password finds ab/cd in me:ab/cd@db. Generated passwords are often base64,
+// and no other kind that holds a slash can be told from a path.
+func base64Password(address string) string {
+	const digits = "0123456789"
+	const alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz" + digits + "+/=-_"
+	user, rest, _ := strings.Cut(address, ":")
+	password, _, hasHost := strings.Cut(rest, "@")
+	if !hasHost || strings.Contains(user, "/") || strings.Trim(password, alphabet) != "" {
+		return ""
+	}
+	first, _, _ := strings.Cut(password, "/")
+	isPort := user != "" && first != "" && strings.Trim(first, digits) == "" // https://mirror:8080/@scope
+	isDrive := len(user) == 1 && first == ""                                 // file://C:/code/@types
+	if isPort || isDrive {
+		return ""
+	}
+	return password
 }

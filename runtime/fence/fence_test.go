@@ -15,7 +15,7 @@ func TestWhatCrosses(t *testing.T) {
 		{"TOKENIZER=1 MYTOKEN=1 KEY=1 MY_AWS_X=1 U=https://u@h:1/a:b@c npm_config_proxy=http://u:pw@h", true, true, false},
 		{"token=1 A_API_KEY=1 APIKEY=1 A_PRIVATE_KEY=1 DATABASE_URL=1 A_DB_URL=1 A_DSN=1", false, false, false},
 		{"xSecretx=1 PGPASSWORD=1 xPASSWDx=1 aws_x=1 AZURE_X=1 GOOGLE_X=1 ANTHROPIC_X=1 OPENAI_X=1 LC_TOKEN=1", false, false, false},
-		{"U=redis://:pw@h U=jdbc:pg://u:p%#@a,b/d RULITH_URL=1 rulith_model=1 broken", false, false, false},
+		{"U=redis://:pw@h U=redis://:ab/cd@h U=jdbc:pg://u:p%#@a,b/d RULITH_URL=1 rulith_model=1 broken", false, false, false},
 		{"NODE_OPTIONS=1 node_path=1 LD_PRELOAD=1 DYLD_INSERT_LIBRARIES=1 NODE_CHANNEL_FD=3", true, false, false},
 		{"Gh_Token=1", false, false, true},
 	} {
