@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/rulith-dev/rulith/internal/folders"
+	"github.com/rulith-dev/rulith/internal/grant"
 	"github.com/rulith-dev/rulith/internal/settings"
 )
 
@@ -99,8 +100,8 @@ func linkTarget(link string) string {
 	}
 	for _, name := range names {
 		if name == ".." {
-			// After a link, that is the parent of its target.
-			at = folders.Real(at)
+			// After a link, that is the parent of its target, which may be missing too.
+			at, _ = new(grant.Disk).Follow(at)
 		}
 		at = filepath.Join(at, name)
 	}

@@ -49,7 +49,7 @@ func TestLinksThatLeadNowhereYet(t *testing.T) {
 	}
 	for link, target := range map[string]string{
 		".netrc": "dotfiles/netrc", ".config": at("first"), "first": "second/config", ".aws": ".aws/loop",
-		"short": "deep/er", ".pgpass": "short/../pgpass",
+		"short": "deep/er", ".pgpass": "short/../pgpass", "loose": "later/on", ".npmrc": "loose/../npmrc",
 	} {
 		if err := os.Symlink(target, at(link)); err != nil {
 			t.Fatal(err)
@@ -58,7 +58,7 @@ func TestLinksThatLeadNowhereYet(t *testing.T) {
 	paths := Paths(home, settings.Isolation{}, func(string) string { return "" })
 	for name, want := range map[string]bool{
 		".netrc": true, "dotfiles/netrc": true, "dotfiles": false, "second/config/gh": true, "second/config": false, ".aws": true,
-		"deep/pgpass": true, "pgpass": false,
+		"deep/pgpass": true, "pgpass": false, "later/npmrc": true, "npmrc": false,
 	} {
 		if got := slices.Contains(paths, at(name)); got != want {
 			t.Errorf("%s: hidden is %v, want %v", name, got, want)
