@@ -23,13 +23,14 @@ func IsProxy(name string) bool {
 }
 
 func hasSecretName(name string) bool {
-	anyOf := func(match func(name, part string) bool, parts ...string) bool {
-		return slices.ContainsFunc(parts, func(part string) bool { return match(name, part) })
-	}
-	return anyOf(endsInWord, "API_KEY", "APIKEY", "PRIVATE_KEY", "TOKEN", "DATABASE_URL", "DB_URL", "DSN") ||
-		anyOf(strings.Contains, "SECRET", "PASSWORD", "PASSWD") ||
-		anyOf(strings.HasPrefix, "AWS_", "AZURE_", "GOOGLE_", "ANTHROPIC_", "OPENAI_") ||
+	return anyOf(name, endsInWord, "API_KEY", "APIKEY", "PRIVATE_KEY", "TOKEN", "DATABASE_URL", "DB_URL", "DSN") ||
+		anyOf(name, strings.Contains, "SECRET", "PASSWORD", "PASSWD") ||
+		anyOf(name, strings.HasPrefix, "AWS_", "AZURE_", "GOOGLE_", "ANTHROPIC_", "OPENAI_") ||
 		strings.HasPrefix(name, "RULITH_") && endsInWord(name, "KEY")
+}
+
+func anyOf(text string, match func(text, part string) bool, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return match(text, part) })
 }
 
 func endsInWord(name, word string) bool {
@@ -49,9 +50,8 @@ func URLPasswords(value string) []string {
 		authority, _, _ := strings.Cut(rest, "/")
 		userinfo := authority[:max(strings.LastIndexByte(authority, '@'), 0)]
 		_, password, _ := strings.Cut(userinfo, ":")
-		// npm and pip write git+ssh://host:owner/project@tag.
-		if password == "" && !strings.HasSuffix(parts[i], "ssh") {
-			password = base64Password(rest)
+		if password == "" {
+			password = base64Password(strings.ToLower(parts[i]), rest)
 		}
 		if password != "" {
 			passwords = append(passwords, password)
@@ -61,19 +61,22 @@ func URLPasswords(value string) []string {
 }
 
 // base64Password finds ab/cd in me:ab/cd@db. Generated passwords are often base64,
-// and no other kind that holds a slash can be told from a path.
-func base64Password(address string) string {
+// perhaps partly escaped, and no other kind that holds a slash can be told from a path.
+func base64Password(scheme, address string) string {
 	const digits = "0123456789"
-	const alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz" + digits + "+/=-_"
+	const alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz" + digits + "+/=%-_"
 	user, rest, _ := strings.Cut(address, ":")
 	password, _, hasHost := strings.Cut(rest, "@")
 	if !hasHost || strings.Contains(user, "/") || strings.Trim(password, alphabet) != "" {
 		return ""
 	}
 	first, _, _ := strings.Cut(password, "/")
-	isPort := user != "" && first != "" && strings.Trim(first, digits) == "" // https://mirror:8080/@scope
-	isDrive := len(user) == 1 && first == ""                                 // file://C:/code/@types
-	if isPort || isDrive {
+	switch {
+	case user != "" && first != "" && strings.Trim(first, digits) == "": // https://mirror:8080/@scope
+		return ""
+	case first == "" && anyOf(scheme, strings.HasSuffix, "file", "nfs", "sftp", "scp", "rsync"): // nfs://nas:/mnt/@home
+		return ""
+	case anyOf(scheme, strings.HasSuffix, "ssh", "git"): // git+ssh://host:owner/project@tag
 		return ""
 	}
 	return password

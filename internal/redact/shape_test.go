@@ -16,6 +16,9 @@ func TestURLPasswords(t *testing.T) {
 		"postgres://me:/ab+cd==@db/x":        "/ab+cd==",
 		"postgres://u:a1/b/c@db/x?as=me@org": "a1/b/c",
 		"postgres://me@corp:ab/cd@db/x":      "ab/cd",
+		"redis://:ab/cd%3D%3D@h":             "ab/cd%3D%3D",
+		"redis://u:/a-b_c@h":                 "/a-b_c",
+		"sftp://me:ab/cd@h":                  "ab/cd",
 		"ssh://me:pw@h":                      "pw",
 	} {
 		if got := strings.Join(URLPasswords(value), " "); got != want {
@@ -36,6 +39,10 @@ func TestAddressesThatOnlyLookLikeALogin(t *testing.T) {
 		"http://localhost:${PORT}/@vite/client",
 		"http://a:80,/home/me@corp/x",
 		"file://C:/code/@types",
+		"sftp://backup@nas:/volume1/@backup",
+		"NFS://nas:/mnt/@home",
+		"ssh+git://github.com:org/repo@v1",
+		"http://h:1 me@example.org",
 		"mongodb://a:1,b:2/x@y",
 		"git+ssh://git@github.com:org/repo@v1",
 		"jdbc:sqlserver://db:1433;trustStore=/etc/ts;user=me@corp",
