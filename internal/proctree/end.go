@@ -63,6 +63,7 @@ func End(ctx context.Context, root Identity, spare ...Identity) (stopped, surviv
 	var seen []Process
 	refused := map[Identity]bool{}
 	for done := false; !done && ctx.Err() == nil; {
+		intercept(root, spare)
 		var c census
 		if c, err = members(root, spare); err != nil {
 			break

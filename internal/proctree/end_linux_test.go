@@ -89,6 +89,9 @@ func TestEndSparesAReusedPIDAndWhatItIsToldTo(t *testing.T) {
 }
 
 func TestEndCatchesFastForkers(t *testing.T) {
+	// On a machine as busy as a desktop, a look at every process takes many hops.
+	_, crowd := piped(t, shell(`for i in $(seq 300); do sleep 300 & done; echo ready; wait`, nil))
+	must(crowd.ReadString('\n'))
 	var root Identity
 	s := shell(`setsid sh -c "$HOP" 20000 &`, nil)
 	s.Env = append(s.Env, `HOP=[ $0 = 19980 ] && echo hopping; [ $0 = 0 ] && echo escaped && exit; setsid sh -c "$HOP" $(($0-1)) &`)

@@ -2,6 +2,7 @@ package proctree
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -17,7 +18,13 @@ import (
 )
 
 // With OWN set, the test binary is an owner that runs that script.
+// With END_OWN_TREE, it calls End on its own keeper.
 func TestMain(m *testing.M) {
+	if os.Getenv("END_OWN_TREE") != "" {
+		_, _, err := End(context.Background(), must(Identify(os.Getppid())))
+		fmt.Println("went on:", err)
+		return
+	}
 	script := os.Getenv("OWN")
 	if script == "" {
 		os.Exit(m.Run())
