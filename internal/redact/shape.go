@@ -60,18 +60,24 @@ func URLPasswords(value string) []string {
 	return passwords
 }
 
+var unescapeBase64 = strings.NewReplacer("%2B", "+", "%2F", "/", "%3D", "=")
+
 // base64Password finds ab/cd in me:ab/cd@db. Generated passwords are often base64,
 // perhaps partly escaped, and no other kind that holds a slash can be told from a path.
 func base64Password(scheme, address string) string {
 	const digits = "0123456789"
-	const alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz" + digits + "+/=%-_"
+	const capitals = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 	user, rest, _ := strings.Cut(address, ":")
 	password, _, hasHost := strings.Cut(rest, "@")
-	if !hasHost || strings.Contains(user, "/") || strings.Trim(password, alphabet) != "" {
+	plain := unescapeBase64.Replace(strings.ToUpper(password))
+	if !hasHost || strings.Contains(user, "/") || strings.Trim(plain, capitals+digits+"+/=-_") != "" {
 		return ""
 	}
 	first, _, _ := strings.Cut(password, "/")
 	switch {
+	case strings.HasSuffix(plain, "="): // padding, which a path seldom ends in
+	case first == "" && len(user) == 1 && strings.Contains(capitals, user): // sqlite://C:/Users/me@corp
+		return ""
 	case user != "" && first != "" && strings.Trim(first, digits) == "": // https://mirror:8080/@scope
 		return ""
 	case first == "" && anyOf(scheme, strings.HasSuffix, "file", "nfs", "sftp", "scp", "rsync"): // nfs://nas:/mnt/@home

@@ -19,6 +19,11 @@ func TestURLPasswords(t *testing.T) {
 		"redis://:ab/cd%3D%3D@h":             "ab/cd%3D%3D",
 		"redis://u:/a-b_c@h":                 "/a-b_c",
 		"sftp://me:ab/cd@h":                  "ab/cd",
+		"sftp://me:/ab+cd==@h":               "/ab+cd==",
+		"pg://me:12/ab%3D@h":                 "12/ab%3D",
+		"redis://:a%2b/c%2Fd@h":              "a%2b/c%2Fd",
+		"redis://U:ab/cd@h":                  "ab/cd",
+		"redis://AB:/abcd@h":                 "/abcd",
 		"ssh://me:pw@h":                      "pw",
 	} {
 		if got := strings.Join(URLPasswords(value), " "); got != want {
@@ -38,7 +43,10 @@ func TestAddressesThatOnlyLookLikeALogin(t *testing.T) {
 		"http://localhost:3000#/@me",
 		"http://localhost:${PORT}/@vite/client",
 		"http://a:80,/home/me@corp/x",
-		"file://C:/code/@types",
+		"file://c:/code/@types",
+		"sqlite://C:/Users/me@corp/app.db",
+		"http://localhost:%PORT%/@vite/client",
+		"http://%s:%d/@me",
 		"sftp://backup@nas:/volume1/@backup",
 		"NFS://nas:/mnt/@home",
 		"ssh+git://github.com:org/repo@v1",
