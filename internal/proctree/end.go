@@ -56,7 +56,8 @@ func Below(root Identity, spare ...Identity) ([]Process, error) {
 }
 
 // End kills what Below lists, and waits until it is gone. Root goes too, unless
-// something stays below it.
+// something stays below it. Only a keeper that leaves proves that nothing was missed:
+// beside a spared process, one that keeps forking may last until that one ends.
 func End(ctx context.Context, root Identity, spare ...Identity) (stopped, survivors []Process, err error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
