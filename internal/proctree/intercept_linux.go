@@ -45,4 +45,4 @@ func newestPID() int {
 }
 
 // Threads are numbered along with processes, and a signal to one stops its whole process.
-func isThread(pid int) bool { return unix.Tgkill(pid, pid, 0) == unix.ESRCH } //nolint:errorlint // a bare errno
+func isThread(pid int) bool { return unix.Tgkill(pid, pid, 0) == unix.ESRCH }
