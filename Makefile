@@ -45,7 +45,7 @@ soak: test-packages
 
 # Needs root and cosign. CASES names some families of rows; docs/performance.md lists them.
 bench: test-packages
-	@sh .ci/packages time socat ripgrep supervisor
+	@sh .ci/packages time socat ripgrep python3-pkg-resources
 	go run ./bench $(CASES)
 
 # FUZZTIME is for each target, such as 1m.

@@ -29,8 +29,8 @@ setInterval(() => {}, 1e9)
 
 // supervisorCase has Rulith, pm2 and supervisord each keep one small Node child.
 func supervisorCase(l *lab) ([]row, error) {
-	if _, err := exec.LookPath("supervisord"); err != nil {
-		return nil, fmt.Errorf("%w; on Debian, install supervisor", err)
+	if err := l.unpackSupervisord(); err != nil {
+		return nil, err
 	}
 	peers, err := l.fromNpm(pm2Package)
 	if err != nil {
@@ -48,7 +48,7 @@ func supervisorCase(l *lab) ([]row, error) {
 	// The peers get no network, so that none calls home.
 	daemons := []*exec.Cmd{
 		l.prepare(l.dir, rulith, "start"),
-		l.prepare(l.dir, "unshare", "--net", "supervisord", "-c", "supervisord.conf"),
+		l.prepare(l.dir, "unshare", "--net", "env", "PYTHONPATH=debian/usr/lib/python3/dist-packages", "debian/usr/bin/supervisord", "-c", "supervisord.conf"),
 		l.prepare(l.dir, "unshare", "--net", "env", "PID_FILE=pm2.pid", pm2, "start", "--no-daemon", "--silent", "child.mjs"),
 	}
 	for _, daemon := range daemons {
@@ -82,6 +82,19 @@ func supervisorCase(l *lab) ([]row, error) {
 		{"Idle supervisor, RSS", fmt.Sprintf("%.1f MiB", ours), "supervisord", fmt.Sprintf("%.1f MiB", theirs),
 			fmt.Sprintf("%.2f×", ours/theirs), "≤ 0.7×", ours > 0 && ours/theirs <= 0.7},
 	}, nil
+}
+
+// unpackSupervisord does not install Debian's package, which would leave a service running as root.
+// It compiles the modules as an install does, or the peer's RSS would include that work.
+func (l *lab) unpackSupervisord() error {
+	unpack := exec.CommandContext(l.ctx, "sh", "-ec", `apt-get -qq download supervisor
+		dpkg-deb --extract supervisor_*.deb debian
+		/usr/bin/python3 -m compileall -q debian/usr/lib`)
+	unpack.Dir = l.dir
+	if out, err := unpack.CombinedOutput(); err != nil {
+		return fmt.Errorf("cannot unpack Debian's supervisord (try `apt-get update`): %w\n%s", err, out)
+	}
+	return nil
 }
 
 // number is the one in a file, or 0.
